@@ -1,0 +1,73 @@
+"""Beta(α, β): density ∝ x^(α−1) (1−x)^(β−1) on [0, 1]."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from bayes.distributions.arrays import Array, log, ratio, real
+from bayes.distributions.continuous import Skewed
+from bayes.distributions.special import beta_log_kernel, beta_log_tails, beta_point
+
+
+@dataclass(frozen=True, eq=False)
+class Beta(Skewed):
+    """u is the log odds of x, less those of the mean."""
+
+    alpha: Array
+    beta: Array
+
+    family = "beta"
+    support = (0, 1)
+
+    @property
+    def proper(self) -> Array:
+        return (self.alpha > 0) & (self.beta > 0)
+
+    @property
+    def mean(self) -> Array:
+        return ratio(self.alpha, self.alpha + self.beta)
+
+    @property
+    def variance(self) -> Array:
+        total = self.alpha + self.beta
+        return ratio(self.alpha * self.beta, total**2 * (total + 1))
+
+    @property
+    def mode(self) -> Array:
+        a, b = np.maximum(self.alpha - 1, 0), np.maximum(self.beta - 1, 0)
+        pole = np.minimum(self.alpha, self.beta) < 1
+        # Beta(1, ½) has no peak, yet is highest at one end.
+        a, b = a + (pole & (self.alpha == 1)), b + (pole & (self.beta == 1))
+        return ratio(a, a + b)
+
+    def to_line(self, x: Array) -> Array:
+        return log(ratio(x * self.beta, (1 - x) * self.alpha, otherwise=np.inf))
+
+    def from_line(self, u: Array) -> Array:
+        return beta_point(self.alpha, self.beta, u)[0]
+
+    def line_log_density(self, u: Array) -> Array:
+        return beta_log_kernel(self.alpha, self.beta, u)
+
+    def line_log_stretch(self, u: Array) -> Array:
+        distance = abs(u + np.log(self.alpha / self.beta))
+        return real(-distance - 2 * np.log1p(np.exp(-distance)))
+
+    def line_log_tails(self, u: Array) -> tuple[Array, Array]:
+        return beta_log_tails(self.alpha, self.beta, u)
+
+    def line_guess(self, tail: Array, upper: Array) -> Array:
+        a, b = np.where(upper, self.beta, self.alpha), np.where(upper, self.alpha, self.beta)
+        rough = special.ndtri(tail) * np.sqrt(1 / a + 1 / b)
+        skewed = np.minimum(a, b) < 100  # for larger shapes betaincinv is slow, and at 1000 wrong
+        u = special.logit(special.betaincinv(np.where(skewed, a, np.nan), b, tail)) - np.log(a / b)
+        return real(np.where(np.isfinite(u), u, rough) * np.where(upper, -1, 1))
+
+    def line_slope(self, u: Array) -> Array:
+        x, y = beta_point(self.alpha, self.beta, u)
+        return real((self.alpha - 1) * y - (self.beta - 1) * x)
+
+    @property
+    def line_turn(self) -> Array:
+        return real(np.log((1 - 1 / self.alpha) / (1 - 1 / self.beta)))

@@ -1,0 +1,155 @@
+"""Tails, quantiles and intervals for every continuous family."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, numbers, real
+from bayes.distributions.base import Univariate, between_tails, both_tails
+from bayes.distributions.quadrature import log_integral
+
+
+class Continuous(Univariate):
+    """A family describes itself along u, an increasing map of its support onto the whole real line.
+
+    There its tails neither underflow nor cancel, and Newton's method is safe. Methods that take u expect
+    float parameters: call them on `floats`.
+    """
+
+    @abstractmethod
+    def to_line(self, x: Array) -> Array:
+        """u for an x within the support, given in the parameters' own kind of number."""
+
+    @abstractmethod
+    def from_line(self, u: Array) -> Array: ...
+
+    @abstractmethod
+    def line_log_density(self, u: Array) -> Array:
+        """The log density of u."""
+
+    @abstractmethod
+    def line_log_stretch(self, u: Array) -> Array:
+        """log dx/du."""
+
+    @abstractmethod
+    def line_log_tails(self, u: Array) -> tuple[Array, Array]: ...
+
+    @abstractmethod
+    def line_guess(self, tail: Array, upper: Array) -> Array:
+        """Roughly the u that has this much mass above it (where `upper`) or below it."""
+
+    def line(self, x: Numbers) -> Array:
+        """u for any x: infinite at and beyond the ends of the support."""
+        alike, x = self.alike(x)
+        low, high = self.support
+        return alike.to_line(np.minimum(np.maximum(x, low), high))
+
+    def line_log_height(self, u: Array) -> Array:
+        """The log density of x, at u."""
+        return real(self.line_log_density(u) - self.line_log_stretch(u))
+
+    def log_density(self, x: Numbers) -> Array:
+        x, (low, high) = numbers(x), self.support
+        u = self.line(x)
+        at_end = np.isinf(u)  # the limit there is taken from just inside
+        height = self.floats.line_log_height(np.where(at_end, np.sign(u) * 700, u))
+        return np.where((x < low) | (x > high), -np.inf, height)
+
+    def log_tails(self, x: Numbers) -> tuple[Array, Array]:
+        return self.floats.line_log_tails(self.line(x))
+
+    def log_between(self, low: Numbers, high: Numbers) -> Array:
+        floats, start, end = self.floats, self.line(low), self.line(high)
+        mass, cancelled = between_tails(floats.line_log_tails(start), floats.line_log_tails(end))
+        if (narrow := cancelled & (end - start < 8)).any():
+            # The width, which is exact, times the mean density.
+            end = np.maximum(end, np.nextafter(start, np.inf))
+            height = log_integral(floats.line_log_density, start, end)
+            height -= log_integral(floats.line_log_stretch, start, end)
+            mass = np.where(narrow, np.log(real(high - low)) + height, mass)
+        return mass
+
+    def quantile(self, p: Numbers) -> Array:
+        return self.floats.from_line(self.floats.line_quantile(*both_tails(p)))
+
+    def line_quantile(self, tail: Array, upper: Array) -> Array:
+        """Newton's method on the log tail, which is concave in u and so converges from any start."""
+        u = np.clip(np.nan_to_num(self.line_guess(tail, upper)), -700, 700)
+        for _ in range(200):
+            below, above = self.line_log_tails(u)
+            reached = np.where(upper, above, below)
+            miss = reached - np.log(tail)
+            step = miss * np.exp(reached - self.line_log_density(u))
+            u = u + np.where(upper, step, -step)
+            if not (abs(miss) > 1e-8).any():
+                break
+        return real(u)
+
+    def landmarks(self) -> Array:
+        """Points, [point, record], that span all but a negligible mass and show the density's shape."""
+        tails = np.array([1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 0.1, 0.3, 0.5])
+        sides = np.arange(15)[:, None] > 7
+        knots = self.floats.line_quantile(np.concatenate([tails, tails[-2::-1]])[:, None], sides)
+        u = knots[:-1] + np.linspace(0, 1, 4, endpoint=False)[:, None, None] * np.diff(knots, axis=0)
+        x = np.clip(self.floats.from_line(u.reshape(-1, len(self))), -1e300, 1e300)
+        return np.concatenate([x, *(np.full((1, len(self)), end) for end in self.support if np.isfinite(end))])
+
+    def hdi(self, level: Numbers) -> Array:
+        """For a symmetric family this is the equal-tailed interval."""
+        return self.eti(level)[:, None, :]
+
+
+class Skewed(Continuous):
+    """A family whose density is not symmetric, and turns at most once."""
+
+    @abstractmethod
+    def line_slope(self, u: Array) -> Array:
+        """The derivative of `line_log_height`."""
+
+    @property
+    @abstractmethod
+    def line_turn(self) -> Array:
+        """The u of the density's peak or trough; not finite if it has neither."""
+
+    def hdi(self, level: Numbers) -> Array:
+        floats, (low, high) = self.floats, self.support
+        turns = np.isfinite(floats.line_turn)
+        trough = turns & np.isnan(floats.mode)
+        pieces = np.full((len(self), 2 if trough.any() else 1, 2), np.nan)
+        if turns.any():
+            turning = floats if turns.all() else floats[turns]
+            outside = np.where(trough[turns], float(level), float(1 - level))
+            pieces[turns, 0] = turning.from_line(turning.line_level_ends(outside)).T
+        if trough.any():
+            left, right = pieces[trough, 0].T
+            pieces[trough] = np.stack(np.broadcast_arrays(low, left, right, high), axis=-1).reshape(-1, 2, 2)
+        if not turns.all():
+            monotone = floats[~turns]
+            miss = 1 - level
+            starts, ends = monotone.quantile(np.array([[[miss], [miss / 2]], [[level], [1 - miss / 2]]]))
+            falling, rising = monotone.mode == low, monotone.mode == high
+            pieces[~turns, 0, 0] = np.where(falling, low, np.where(rising, *starts))
+            pieces[~turns, 0, 1] = np.where(rising, high, np.where(falling, *ends))
+        return pieces
+
+    def line_level_ends(self, outside: Array) -> Array:
+        """The two points of equal density that leave this much mass outside them, by Newton's method."""
+        turn = self.line_turn
+        ends = self.line_quantile(outside / 2, np.array([[False], [True]]))
+        sides = np.array([[-1], [1]])
+        ends = np.where((ends - turn) * sides > 0, ends, turn + sides * np.minimum(ends[1] - ends[0], 1) / 2)
+        for _ in range(200):
+            below, above = self.line_log_tails(ends)
+            mass = np.logaddexp(below[0], above[1])
+            density = self.line_log_density(ends)
+            height = density - self.line_log_stretch(ends)
+            slope, pull = self.line_slope(ends), -sides * np.exp(density - mass)
+            uneven, excess = height[0] - height[1], mass - np.log(outside)
+            step = np.array([uneven * pull[1] + excess * slope[1], excess * slope[0] - uneven * pull[0]])
+            step /= -(slope[0] * pull[1] + slope[1] * pull[0])
+            # Each end stays on its own side of the turn, and at most triples its distance from it.
+            reach = ends - turn
+            ends = turn + reach * np.clip(1 + np.nan_to_num(step / reach), 0.25, 3)
+            if not (abs(step) > 1e-7 * abs(reach)).any():
+                break
+        return ends

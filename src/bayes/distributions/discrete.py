@@ -1,0 +1,93 @@
+"""Tails, quantiles and intervals for every family of counts."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, numbers, real
+from bayes.distributions.base import Univariate, between_tails, both_tails
+from bayes.distributions.regions import TIED, Profile, as_pieces
+from bayes.distributions.search import first_whole
+from bayes.distributions.special import log_sum
+
+LISTED = 2000  # the most values that are simply listed and summed
+LARGEST_MEAN = 1e15  # beyond this, floats no longer tell whole numbers apart
+
+
+class Discrete(Univariate):
+    """A distribution on 0, 1, 2… Its two abstract methods are asked only within the support."""
+
+    discrete = True
+
+    @abstractmethod
+    def log_mass(self, k: Array) -> Array: ...
+
+    @abstractmethod
+    def log_tails_within(self, k: Array) -> tuple[Array, Array]:
+        """log P(X ≤ k) and log P(X > k), for whole k below the top of the support."""
+
+    @property
+    def _top(self) -> Array:
+        return real(self.support[1]) + np.zeros(len(self))
+
+    def log_density(self, x: Numbers) -> Array:
+        k = real(numbers(x))
+        return np.where((k < 0) | (k > self._top), -np.inf, self.log_mass(np.clip(k, 0, self._top)))
+
+    def log_tails(self, x: Numbers) -> tuple[Array, Array]:
+        k, top = real(numbers(x) // 1), self._top
+        lower, upper = self.log_tails_within(np.maximum(np.minimum(k, top - 1), 0))
+        ends = [k < 0, k >= top]
+        return np.select(ends, [-np.inf, 0], lower), np.select(ends, [0, -np.inf], upper)
+
+    def log_between(self, low: Numbers, high: Numbers) -> Array:
+        first, last = -real(-numbers(low) // 1), real(numbers(high) // 1)
+        mass, cancelled = between_tails(self.log_tails(first - 1), self.log_tails(last))
+        count = int((last - first).max()) + 1
+        if cancelled.any() and 0 < count * len(self) <= 10**6:
+            k = first + np.arange(count)[:, None]
+            return log_sum(np.where(k <= last, self.log_density(k), -np.inf))
+        return mass
+
+    def quantile(self, p: Numbers) -> Array:
+        tail, upper = both_tails(p)
+
+        def reached(k: Array) -> Array:
+            below, above = self.log_tails(k)
+            return np.where(upper, above <= np.log(tail) + 1e-13, below >= np.log(tail) - 1e-13)
+
+        # Cantelli's inequality brackets the answer.
+        odds = np.sqrt(np.where(upper, (1 - tail) / tail, tail / (1 - tail)))
+        mean, sd = real(self.mean), self.sd
+        high = np.minimum(np.ceil(mean + sd * odds), self._top)
+        return first_whole(reached, np.maximum(np.floor(mean - sd / odds), 0), high)
+
+    def landmarks(self) -> Array:
+        """Points, [point, record], that span all but a negligible mass and show the density's shape."""
+        low, high = self.quantile(np.array([[1e-15], [1 - 1e-15]]))
+        low, high = np.where(self._top < np.inf, 0, low), np.where(self._top < np.inf, self._top, high)
+        near = np.clip(real(self.mean) + self.sd * np.linspace(-8, 8, 33)[:, None], low, high)
+        return np.concatenate([near, low + (high - low) * np.linspace(0, 1, 17)[:, None] ** 4])
+
+    def hdi(self, level: Numbers) -> Array:
+        """The fewest values that hold this much mass; of equally likely values, those nearest the mean."""
+        top = self._top
+        if top.max() > LISTED:
+            top = self.quantile(1 - (1 - level) / 10**7)
+        if top.max() > LISTED:
+            return Profile.of(self, self.landmarks()).highest_set(float(level))
+        k = np.arange(top.max() + 1)[:, None]
+        height = self.log_density(k)
+        order = np.argsort(TIED * abs(k - real(self.mean)) - height, axis=0, kind="stable")
+        mass = np.exp(np.take_along_axis(height, order, 0))
+        chosen = np.empty(height.shape, dtype=bool)
+        np.put_along_axis(chosen, order, mass.cumsum(axis=0) - mass < float(level) - 1e-13, 0)
+        chosen = np.pad(chosen, ((1, 1), (0, 0)))
+        row, edge = np.nonzero(np.diff(chosen, axis=0).T)
+        return as_pieces(row, edge - chosen[edge, row], len(self))
+
+
+def whole_mode(peak: Array, top: Numbers = np.inf) -> Array:
+    """The mode of a mass that rises while k < peak: NaN if peak is whole, as two values then tie."""
+    k = np.minimum(np.maximum(peak // 1, 0), top)
+    return np.where((k == peak) & (peak > 0), np.nan, k)

@@ -1,0 +1,96 @@
+"""Peaks and highest-density sets of densities of any shape, found from a grid and then refined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.base import Univariate
+from bayes.distributions.search import find_root
+
+TIED = 1e-11  # log densities this close are equal
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A density at points, [point, record], between any two of which it is monotone."""
+
+    distribution: Univariate
+    x: Array
+    height: Array
+
+    @classmethod
+    def of(cls, distribution: Univariate, grid: Array) -> "Profile":
+        """From a grid that is fine enough to show every turn: the points nearest the turns move onto them."""
+        x = np.sort(grid, axis=0)
+        height = distribution.log_density(x)
+        # Repeated points would hide a turn, so each step looks to the nearest distinct neighbours.
+        index = np.arange(len(x))[:, None]
+        fresh = np.diff(x, axis=0, prepend=-np.inf) > 0
+        after = np.minimum.accumulate(np.where(fresh, index, len(x) - 1)[::-1], axis=0)[::-1][2:]
+        rise_in, rise_out = np.diff(height, axis=0)[:-1], np.take_along_axis(height, after, 0) - height[1:-1]
+        point, row = np.nonzero(fresh[1:-1] & (rise_in != 0) & (rise_in * rise_out <= 0))
+        if len(row):
+            part, (floor, ceiling) = distribution[row], distribution[row].support
+            low, high = x[point, row], x[after[point, row], row]
+
+            def slope(at: Array) -> Array:
+                step = np.minimum((high - low) / 200, np.minimum(at - real(floor), real(ceiling) - at) / 100)
+                near = part.log_density(at + step * np.array([[-2], [-1], [1], [2]]))
+                return real(np.array([1, -8, 8, -1]) @ near / step)
+
+            margin = (high - low) * 1e-6
+            turn = find_root(slope, low + margin, high - margin)
+            better = (part.log_density(turn) - height[point + 1, row]) * rise_in[point, row] >= 0
+            x[point + 1, row] = np.where(better, turn, x[point + 1, row])
+            x = np.sort(x, axis=0)
+        if distribution.discrete:
+            x = np.sort(np.concatenate([np.floor(x), np.ceil(x)]), axis=0)
+        return cls(distribution, x, distribution.log_density(x))
+
+    def mode(self) -> Array:
+        """The highest point; NaN if another is as high."""
+        top = self.height.argmax(axis=0)[None]
+        best = np.take_along_axis(self.x, top, 0)[0]
+        tied = self.height >= self.height.max(axis=0) - TIED
+        if self.distribution.discrete:
+            return np.where((tied & (self.x != best)).any(axis=0), np.nan, best)
+        summits = (np.diff(tied.astype(int), axis=0, prepend=0) > 0).sum(axis=0)
+        return np.where((summits > 1) | tied.all(axis=0), np.nan, best)
+
+    def highest_set(self, level: float) -> Array:
+        """The points above the greatest density that still leaves them this much mass: [record, piece, end]."""
+
+        def surplus(threshold: Array) -> Array:
+            pieces = self._above(threshold)
+            row, piece = np.nonzero(~np.isnan(pieces[..., 0]))
+            part, (start, end) = self.distribution[row], pieces[row, piece].T
+            below = part.log_tails(np.array([start - part.discrete, end]))[0]
+            return real(np.bincount(row, np.exp(below[1]) - np.exp(below[0]), len(pieces)) - level)
+
+        finite = np.where(np.isfinite(self.height), self.height, np.nan)
+        lowest, highest = np.nanmin(finite, axis=0), np.nanmax(finite, axis=0)
+        pieces = self._above(find_root(surplus, lowest, highest, 1e-13))
+        if (flat := highest - lowest < TIED).any():
+            pieces[flat] = np.nan
+            pieces[flat, 0] = self.distribution[flat].eti(level)
+        return pieces[:, ~np.isnan(pieces[..., 0]).all(axis=0)]
+
+    def _above(self, threshold: Array) -> Array:
+        inside = np.pad(self.height >= threshold, ((1, 1), (0, 0)))
+        row, edge = np.nonzero(np.diff(inside, axis=0).T)
+        low, high = self.x[np.maximum(edge - 1, 0), row], self.x[np.minimum(edge, len(self.x) - 1), row]
+        part = self.distribution[row]
+        ends = find_root(lambda x: part.log_density(x) - threshold[row], low, high, 1e-3 * part.discrete)
+        if part.discrete:
+            nearest, opening = np.round(ends), inside[edge + 1, row]
+            ends = nearest + (part.log_density(nearest) < threshold[row]) * np.where(opening, 1, -1)
+        return as_pieces(row, ends, len(threshold))
+
+
+def as_pieces(row: Array, ends: Array, records: int) -> Array:
+    """[record, piece, end] from all pieces' ends in order, each with its record."""
+    place = np.arange(len(row)) - np.searchsorted(row, row)
+    pieces = np.full((records, place.max(initial=1) + 1), np.nan)
+    pieces[row, place] = ends
+    return pieces.reshape(records, -1, 2)
