@@ -1,0 +1,157 @@
+"""From a prior and data to everything that is reported, for any conjugate pair."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Generic
+
+import numpy as np
+
+from bayes.conjugate.model import Belief, Data, Model
+from bayes.distributions.arrays import Array, is_exact, log, real
+from bayes.distributions.base import Univariate
+from bayes.distributions.mixture import mix
+from bayes.distributions.special import log_sum
+from bayes.distributions.summary import Questions, Summary
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """The questions, and what they are about: the next data, else a marginal, else the parameter."""
+
+    questions: Questions = field(default_factory=Questions)
+    predict: Fraction | None = None
+    of: str | None = None
+    null: Array | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """One quantity before and after the data. The prior has one record, or one for each category."""
+
+    prior: Summary
+    posterior: Summary
+
+    @property
+    def log_bayes_factors(self) -> Array:
+        """Each event's posterior odds over its prior odds: [record, event]."""
+        after, before = self.posterior.log_odds, self.prior.log_odds
+        return real(after - np.tile(before, (len(after) // len(before), 1)))
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[Belief, Data]):
+    """A prior, which is a mixture if there are several, updated by each record of the data.
+
+    Everything follows from the fields when first wanted, so `dataclasses.replace` asks "what if?".
+    """
+
+    model: Model[Belief, Data]
+    priors: list[Belief]
+    data: Data
+    inquiry: Inquiry = field(default_factory=Inquiry)
+    weights: Array = field(default_factory=lambda: np.array([Fraction(1)]))
+
+    @cached_property
+    def _operands(self) -> list[Belief]:
+        return self.priors if is_exact(self.data.n) else [prior.floats for prior in self.priors]
+
+    @cached_property
+    def posteriors(self) -> list[Belief]:
+        return [self.model.update(prior, self.data) for prior in self._operands]
+
+    @property
+    def prior_log_weights(self) -> Array:
+        return log(self.weights / self.weights.sum())[:, None]
+
+    @cached_property
+    def _log_joints(self) -> Array:
+        each = [
+            np.where(self.data.n == 0, 0, self.model.log_marginal(prior, self.data))
+            if prior.proper.all()
+            else np.full(len(self.data), np.nan)
+            for prior in self._operands
+        ]
+        return real(self.prior_log_weights + each)
+
+    @cached_property
+    def log_weights(self) -> Array:
+        """The components' posterior weights: [component, record]."""
+        if len(self.priors) == 1:
+            return np.zeros((1, len(self.data)))
+        relative = self._log_joints - self._log_joints.max(axis=0)
+        return real(relative - log_sum(relative))
+
+    @property
+    def log_marginal(self) -> Array:
+        """The part of the log evidence that tells priors apart, which any summary of the data determines."""
+        return log_sum(self._log_joints)
+
+    @cached_property
+    def log_evidence(self) -> Array:
+        return real(self.log_marginal + np.where(self.data.n == 0, 0, self.model.log_detail(self.data)))
+
+    @cached_property
+    def log_null_factor(self) -> Array:
+        assert self.inquiry.null is not None
+        each = [self.model.log_null_factor(prior, self.data, self.inquiry.null) for prior in self._operands]
+        return np.where(self.data.n == 0, 0, -log_sum(self.prior_log_weights - each))
+
+    @cached_property
+    def parameter(self) -> Change:
+        return self._change(self.model.parameter, self.inquiry.of is None)
+
+    @cached_property
+    def marginals(self) -> dict[str, Change]:
+        def marginal(name: str, belief: Belief) -> Univariate:
+            return self.model.marginals(belief)[name]
+
+        names = self.model.marginals(self.priors[0])
+        return {name: self._change(partial(marginal, name), name == self.inquiry.of) for name in names}
+
+    @cached_property
+    def predictive(self) -> Change | None:
+        if (n := self.inquiry.predict) is None:
+            return None
+        before, after = self._mixed(lambda belief: self.model.predictive(belief, n if belief.exact else float(n)))
+        return Change(Summary(before, self.inquiry.questions), Summary(after, self.inquiry.questions))
+
+    @property
+    def estimate(self) -> Change:
+        """The parameter, or the marginal that was chosen in its place."""
+        return self.marginals[self.inquiry.of] if self.inquiry.of else self.parameter
+
+    @property
+    def subject(self) -> Change:
+        """What the questions are about."""
+        return self.predictive or self.estimate
+
+    def _mixed(self, view: Callable[[Belief], Univariate]) -> tuple[Univariate, Univariate]:
+        def mixture(beliefs: list[Belief], log_weights: Array) -> Univariate:
+            parts = [view(belief) for belief in beliefs]
+            return mix(parts, np.repeat(log_weights, len(parts[0]) // len(beliefs[0]), axis=1))
+
+        return mixture(self.priors, self.prior_log_weights), mixture(self.posteriors, self.log_weights)
+
+    def _change(self, view: Callable[[Belief], Univariate], asked: bool) -> Change:
+        before, after = self._mixed(view)
+        questions = self.inquiry.questions
+        if asked and questions.none_asked:
+            cut = self._default_tail(Summary(before, questions), Summary(after, questions))
+            if len(cut) > len(before) and before.proper.all() and not np.isfinite(real(before.mean)).all():
+                before = before[np.arange(len(cut)) % len(before)]
+            return Change(
+                Summary(before, questions.tails_at(cut[: len(before)])), Summary(after, questions.tails_at(cut))
+            )
+        if not asked or self.inquiry.predict is not None:
+            questions = replace(questions, events=(), quantiles=())
+        return Change(Summary(before, questions), Summary(after, questions))
+
+    def _default_tail(self, before: Summary, after: Summary) -> Array:
+        if self.model.default_tail is not None:
+            return np.array([self.model.default_tail])
+        if np.isfinite(real(before.mean)).all():
+            return before.mean if len(before.mean) == 1 else np.tile(before.mean, len(self.data))
+        has_mean = np.isfinite(real(after.mean))
+        return after.mean if has_mean.all() else np.where(has_mean, after.mean, after.median)

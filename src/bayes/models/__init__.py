@@ -1,0 +1,1 @@
+"""Models that are no single conjugate pair."""

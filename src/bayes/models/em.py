@@ -1,0 +1,84 @@
+"""The E and M steps for a mixture of normal distributions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes import progress
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import LOG_2PI
+
+
+@dataclass(frozen=True)
+class Components:
+    weights: Array
+    means: Array
+    variances: Array
+
+    @property
+    def sds(self) -> Array:
+        return real(np.sqrt(self.variances))
+
+    @property
+    def empty(self) -> Array:
+        return np.asarray(self.weights == 0)
+
+    @property
+    def collapsed(self) -> Array:
+        return np.asarray(self.variances == 0)
+
+    def log_densities(self, x: Array) -> Array:
+        """log Normal(x | μₖ, σₖ²): [component, point]."""
+        z = (x - self.means[:, None]) / self.sds[:, None]
+        return real(-(z * z + (np.log(self.variances) + LOG_2PI)[:, None]) / 2)
+
+
+def responsibilities(log_weights: Array, log_densities: Array) -> tuple[Array, Array]:
+    """The E step: γₖᵢ ∝ wₖ·fₖ(xᵢ), as [component, point], and each point's log likelihood."""
+    joint = log_weights[:, None] + log_densities
+    peak = joint.max(axis=0)
+    shares = np.exp(joint - peak)
+    total = shares.sum(axis=0)
+    return shares / total, peak + np.log(total)
+
+
+def maximise(x: Array, shares: Array) -> Components:
+    """The M step: each component's share of the points, and their weighted mean and variance.
+
+    There is no floor: a spread lost in rounding is 0, and an empty component has no mean.
+    """
+    sizes = shares.sum(axis=1)
+    means = shares @ x / sizes
+    means += (shares * (x - means[:, None])).sum(axis=1) / sizes  # undoes the rounding
+    variances = (shares * (x - means[:, None]) ** 2).sum(axis=1) / sizes
+    rounding = np.finfo(float).eps * np.maximum(abs(means), x.std())
+    return Components(sizes / sizes.sum(), means, np.where(np.sqrt(variances) <= rounding, 0, variances))
+
+
+@dataclass(frozen=True)
+class Steps:
+    """EM steps from a start. `shares` are the last E step's, which began from `previous`."""
+
+    x: Array
+    start: Components
+    previous: Components
+    shares: Array
+    updated: Components
+    log_likelihoods: list[float]  # at the start and after each step; NaN once a component is lost
+
+
+def take_steps(x: Array, start: Components, count: int) -> Steps:
+    """That many steps, or fewer if a component collapses or empties."""
+    updated = start
+    ahead, each = responsibilities(np.log(start.weights), start.log_densities(x))
+    trail = [float(each.sum())]
+    for step in range(count):
+        progress.report("EM steps", step / count)
+        previous, shares = updated, ahead
+        updated = maximise(x, shares)
+        if (updated.empty | updated.collapsed).any():
+            trail.append(np.nan)
+            break
+        ahead, each = responsibilities(np.log(updated.weights), updated.log_densities(x))
+        trail.append(float(each.sum()))
+    return Steps(x, start, previous, shares, updated, trail)

@@ -1,0 +1,62 @@
+"""The Metropolis–Hastings acceptance rule."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, is_exact, log, ratio, real
+
+
+def hastings_log_ratio(current: Numbers, proposed: Numbers, forward: Numbers = 0, reverse: Numbers = 0) -> Numbers:
+    """log[f(proposed)·q(reverse) / (f(current)·q(forward))], from the four logs."""
+    return (proposed - current) + (reverse - forward)
+
+
+def accepts(log_u: Array, log_ratio: Array) -> Array:
+    """u < ratio. An undefined ratio is never accepted."""
+    return log_u < log_ratio
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Proposed moves: the target's and the proposal's densities, or their logs, and perhaps a uniform draw."""
+
+    current: Array
+    proposed: Array
+    forward: Array
+    reverse: Array
+    logs: bool
+    u: Array | None = None
+
+    @property
+    def _terms(self) -> tuple[Array, Array, Array, Array]:
+        return self.current, self.proposed, self.forward, self.reverse
+
+    @property
+    def _exact(self) -> bool:
+        return not self.logs and is_exact(*self._terms)
+
+    @cached_property
+    def log_ratio(self) -> Array:
+        """NaN where the ratio is 0/0."""
+        if self._exact:
+            return log(self.ratio)
+        return real(hastings_log_ratio(*(self._terms if self.logs else map(log, self._terms))))
+
+    @cached_property
+    def ratio(self) -> Array:
+        if not self._exact:
+            return real(np.exp(self.log_ratio))
+        top, bottom = self.proposed * self.reverse, self.current * self.forward
+        return np.where((top == 0) & (bottom == 0), np.nan, ratio(top, bottom, otherwise=np.inf))
+
+    @property
+    def acceptance(self) -> Array:
+        return np.minimum(self.ratio, 1)
+
+    @property
+    def accepted(self) -> Array | None:
+        if self.u is None:
+            return None
+        return self.u < self.ratio if self._exact else accepts(log(self.u), self.log_ratio)

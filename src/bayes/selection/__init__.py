@@ -1,0 +1,1 @@
+"""Estimates of how well a model predicts new data."""
