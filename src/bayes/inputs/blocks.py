@@ -1,0 +1,198 @@
+"""Whole blocks of a large table to columns, by pyarrow. A block with anything unusual is left to `cells`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from bayes.distributions.arrays import Array
+from bayes.errors import InputError
+from bayes.inputs.cells import Batch, Field
+from bayes.inputs.labels import MISSING, Labels
+from bayes.inputs.layout import Layout
+from bayes.inputs.numbers import Domain
+from bayes.inputs.rows import ALIGNED, TOTAL_WORDS, WIDELY_ALIGNED
+
+_NULLS = sorted({"".join(case) for word in MISSING for case in product(*({c, c.upper()} for c in word))})
+_LABEL = pa.dictionary(pa.int32(), pa.string())
+_WIDE = 40  # from this many columns, one long column parses faster
+_TOTALS = [word.encode() for word in TOTAL_WORDS]
+_TOTAL = re.compile(rb"(?:" + b"|".join(_TOTALS) + rb")s?(?: ?:| \(.*\))?[ \"]*(?:[^\w \"]|  )")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Numbers are finished; labels still have the block's own codes."""
+
+    columns: list[Any]
+    offsets: Sequence[int] | Array  # each row's line, from 0 at the block's start
+
+    def batch(self, fields: list[Field], first_line: int) -> Batch | None:
+        """Gives labels their codes in the whole table, and so must be called in order."""
+        columns = []
+        for field, column in zip(fields, self.columns, strict=True):
+            if isinstance(field.kind, Labels):
+                try:
+                    column = label_codes(column, field.kind)
+                except InputError:
+                    return None
+                if not field.optional and (column < 0).any():
+                    return None
+            columns.append(column)
+        offsets = self.offsets
+        clean = isinstance(offsets, range)
+        return Batch(columns, range(first_line, first_line + len(offsets)) if clean else np.add(offsets, first_line))
+
+
+def label_codes(column: Any, labels: Labels) -> Array:
+    """From a pyarrow dictionary array."""
+    texts = column.dictionary.to_pylist()
+    codes = list(map(labels.codes.get, texts))
+    if None in codes:
+        codes = list(map(labels.code, texts))
+    return np.array(codes, dtype=np.intp)[_values(column.indices, np.int32)]
+
+
+def _values(array: Any, dtype: Any) -> Array:
+    """A view of a pyarrow array; its own to_numpy would import pandas, where that is installed."""
+    return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
+
+
+def allowed_floats(array: Any, field: Field, columns: Any = None, width: int = 1) -> Array | None:
+    """A pyarrow array of doubles, with NaN for nulls, if the field allows them all."""
+    assert isinstance(field.kind, Domain)
+    values, absent = _values(array, np.float64), None
+    if array.null_count:
+        bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+        absent = bits[array.offset : array.offset + len(array)] == 0
+        values = np.where(absent, np.nan, values)
+    if columns is not None:
+        values = values.reshape(-1, width)[:, columns]
+        absent = None if absent is None else absent.reshape(-1, width)[:, columns]
+    allowed = field.kind.holds(values)
+    return values if (allowed | absent if absent is not None and field.optional else allowed).all() else None
+
+
+class BlockParser:
+    """Safe to call from several threads."""
+
+    def __init__(self, layout: Layout, fields: list[Field], decimal: str) -> None:
+        self._layout, self._fields, self._decimal = layout, fields, decimal
+        self._aligned = layout.delimiter in (ALIGNED, WIDELY_ALIGNED)
+        self._delimiter = "\t" if self._aligned else layout.delimiter
+        self._types = {
+            str(column): _LABEL if isinstance(field.kind, Labels) else pa.float64()
+            for field in fields
+            for column in field.columns
+        }
+        self._wide = len(self._types) >= _WIDE and _LABEL not in self._types.values()
+        self._repeated = len(self._types) < sum(len(field.columns) for field in fields)
+
+    def __call__(self, block: bytes) -> tuple[int, Parsed | None]:
+        """The block's number of lines, and its columns if it is plain."""
+        codes = np.frombuffer(block, np.uint8)
+        count = int(np.count_nonzero(codes == 10))
+        if self._repeated or (codes.max(initial=0) > 64 and self._has_odd_text(block)):
+            return count, None
+        if not self._aligned and not (self._layout.stan and b"#" in block):
+            parsed = self._parse(block, range(count))
+            if parsed is not None and not self._may_have_blank_rows(parsed):
+                return count, parsed
+        return count, self._parse(*self._tidy(block))
+
+    def _has_odd_text(self, block: bytes) -> bool:
+        if not block.isascii():
+            block.decode()
+        lower = block.lower()
+        return self._layout.width > 1 and any(word in lower for word in _TOTALS) and bool(_TOTAL.search(lower))
+
+    def _may_have_blank_rows(self, parsed: Parsed) -> bool:
+        def has_gap(column: Any) -> bool:
+            if isinstance(column, np.ndarray):
+                return bool(np.isnan(column if column.ndim == 1 else column[:, 0]).any())
+            return not all(map(str.strip, column.dictionary.to_pylist()))
+
+        return all(map(has_gap, sorted(parsed.columns, key=lambda column: not isinstance(column, np.ndarray))))
+
+    def _tidy(self, block: bytes) -> tuple[bytes, Array]:
+        """Without blank rows and a sampler's comments, and with aligned columns cut at tabs."""
+        blank, stan = b' \t"' * (self._layout.width > 1) + b" " + self._delimiter.encode(), self._layout.stan
+        lines = block.split(b"\n")
+        kept = [index for index, line in enumerate(lines) if line.strip(blank) and not (stan and line[:1] == b"#")]
+        lines = [lines[index] for index in kept]
+        if self._aligned:
+            lines = [b"\t".join(line.split()) for line in lines]
+        return b"\n".join([*lines, b""]), np.array(kept, dtype=np.intp)
+
+    def _parse(self, block: bytes, offsets: Sequence[int] | Array) -> Parsed | None:
+        if not len(offsets):
+            return None
+        columns = (self._wide and self._as_one_column(block, len(offsets))) or self._as_table(block, len(offsets))
+        return Parsed(columns, offsets) if columns and all(column is not None for column in columns) else None
+
+    def _read(self, block: bytes, width: int, types: dict[str, Any], rows: int) -> Any:
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(block),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(block) + 1, column_names=list(map(str, range(width)))
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self._delimiter, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=_NULLS, decimal_point=self._decimal
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # Fewer rows than lines means a quoted line break, or a quote left open.
+        return table.combine_chunks() if table.num_rows == rows else None
+
+    def _as_table(self, block: bytes, rows: int) -> list[Any] | None:
+        table = self._read(block, self._layout.width, self._types, rows)
+        if table is None:
+            return None
+        found: list[Any] = []
+        for field in self._fields:
+            arrays = [table[str(column)].chunk(0) for column in field.columns]
+            if isinstance(field.kind, Labels):
+                # pyarrow keeps the quotes of a cell that begins with a space.
+                found.append(None if b' "' in block and self._keeps_quotes(arrays[0]) else arrays[0])
+                continue
+            each = [allowed_floats(array, field) for array in arrays]
+            if any(values is None for values in each) or self._has_separators(block, field):
+                return None
+            found.append(each[0] if isinstance(field.column, int) else np.array(each).T)
+        return found
+
+    @staticmethod
+    def _keeps_quotes(array: Any) -> bool:
+        return any(text.lstrip().startswith('"') for text in array.dictionary.to_pylist())
+
+    def _has_separators(self, block: bytes, field: Field) -> bool:
+        """Whether a count may be written 1,000 where decimals take a comma."""
+        whole = isinstance(field.kind, Domain) and field.kind.whole
+        return whole and self._decimal == "," and b",000" in block
+
+    def _as_one_column(self, block: bytes, rows: int) -> list[Any] | None:
+        delimiter, width = self._delimiter.encode(), self._layout.width
+        codes = np.frombuffer(block, np.uint8)
+        starts = [0, *np.flatnonzero(codes == 10).tolist()]
+        marks = codes == delimiter[0]
+        if any(np.count_nonzero(marks[a:b]) != width - 1 for a, b in pairwise(starts)):
+            return None
+        table = self._read(block.replace(delimiter, b"\n"), 1, {"0": pa.float64()}, rows * width)
+        if table is None:
+            return None
+        return [allowed_floats(table["0"].chunk(0), field, _index(field.column), width) for field in self._fields]
+
+
+def _index(column: int | tuple[int, ...]) -> Any:
+    """As a slice if it can be one, which copies nothing."""
+    if isinstance(column, int):
+        return column
+    return slice(column[0], column[-1] + 1) if column == tuple(range(column[0], column[-1] + 1)) else list(column)

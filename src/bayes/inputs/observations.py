@@ -1,0 +1,193 @@
+"""Observations from flags or from a table, reduced batch by batch to sufficient statistics."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from bayes.conjugate.statistics import Groups, Statistics
+from bayes.distributions.arrays import Array
+from bayes.errors import InputError
+from bayes.inputs.cells import Batch, Field
+from bayes.inputs.labels import Labels, Names, fold
+from bayes.inputs.numbers import Domain, quote
+from bayes.inputs.table import Table
+
+Data = TypeVar("Data", bound=Statistics)
+Other = TypeVar("Other", bound=Statistics)
+Reduce = Callable[[Batch, Groups], Data]  # complete rows to a record for each group
+
+MOST_GROUPS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Observed(Generic[Data]):
+    """A record for each group, or just one, and what is needed to echo where they came from."""
+
+    data: Data
+    source: str | None = None  # None for flags
+    column: str | None = None
+    missing: Array = field(default_factory=lambda: np.zeros(1, dtype=int))
+    groups: list[str] | None = None
+    by: str = ""
+    categories: list[str] | None = None
+    ordered: bool = False  # whether these are trials in the order given, rather than counts of them
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def echo(self) -> str:
+        """A sentence on what was read; empty for flags that are all there is to say."""
+        return _echo(int(self.data.n.sum()), int(self.missing.sum()), self.source)
+
+    def map(self, convert: Callable[[Data], Other]) -> "Observed[Other]":
+        return replace(self, data=convert(self.data))  # type: ignore[arg-type, return-value]
+
+
+def typed_labels(words: list[str], labels: Labels, flag: str) -> Array:
+    """The codes of labels given in a flag."""
+    try:
+        return np.array([labels.code(word) for word in words], dtype=np.intp)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+def from_flags(columns: list[Array], reduce: Reduce[Data]) -> Observed[Data]:
+    data, missing = _reduce([Batch(columns, range(1, len(columns[0]) + 1))], reduce, None)
+    return Observed(data, missing=missing)
+
+
+def from_table(table: Table, fields: list[Field], reduce: Reduce[Data], by: list[int]) -> Observed[Data]:
+    grouping = _Grouping(len(by)) if by else None
+    keys = [Field(column, names) for column, names in zip(by, grouping.parts, strict=True)] if grouping else []
+    data, missing = _reduce(table.batches(fields + keys), reduce, grouping)
+    source = _source(table, fields, all_missing=bool(missing.any() and not data.n.any()))
+    first = fields[0].columns[0]
+    groups = grouping.names if grouping else None
+    return Observed(
+        data,
+        source,
+        table.names[first] or None,
+        missing,
+        groups,
+        by=", ".join(table.names[column] or f"column {column + 1}" for column in by),
+        warnings=case_warnings(groups or [], "Groups"),
+    )
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table's complete rows, held in memory, for work that sufficient statistics will not serve."""
+
+    batch: Batch
+    missing: int
+    source: str
+
+    @property
+    def data(self) -> dict[str, int]:
+        return {"n": len(self.batch), "missing": self.missing}
+
+    @property
+    def echo(self) -> str:
+        return _echo(len(self.batch), self.missing, self.source)
+
+
+def complete_rows(table: Table, fields: list[Field], most: int) -> Rows:
+    batch = table.read(fields, most)
+    gaps = batch.missing
+    return Rows(batch[~gaps] if gaps.any() else batch, int(gaps.sum()), _source(table, fields, bool(gaps.all())))
+
+
+def named_rows(
+    table: Table,
+    domains: dict[str, Domain],
+    required: tuple[str, ...],
+    most: int,
+    aliases: dict[str, str] | None = None,
+) -> tuple[Rows, dict[str, Array]]:
+    """Those of these columns that the table has. A column of numbers that is nearly one of them is refused."""
+    spellings = {name: name for name in domains} | (aliases or {})
+    found = {name: table.find(each, "the header") for each, name in spellings.items() if table.has(each)}
+    if lacking := [name for name in required if name not in found]:
+        raise InputError(f"no column is named {lacking[0]}. Add a header with names from: {', '.join(domains)}.")
+    for column in set(table.data_columns()) - set(found.values()):
+        close = get_close_matches(fold(table.names[column]), domains.keys() - found.keys(), 1, 0.75)
+        if close and table.is_numeric(column):
+            raise InputError(f"{table.describe(column)} would be ignored. Name it {close[0]}, or delete it.")
+    rows = complete_rows(table, [Field(column, domains[name]) for name, column in found.items()], most)
+    return rows, dict(zip(found, rows.batch.columns, strict=True))
+
+
+def _source(table: Table, fields: list[Field], all_missing: bool) -> str:
+    names = [table.describe(column) for each in fields for column in each.columns]
+    columns = " and ".join(names) if len(names) < 3 else f"{len(names)} columns"
+    if all_missing:
+        raise InputError(f"every row lacks a value in {columns}. Choose a column that has some.")
+    source = table.name if table.layout.names is None and table.layout.width == 1 else f"{columns} of {table.name}"
+    titles = table.layout.titles
+    return source + f", below {titles} title line{'s' * (titles > 1)}" * bool(titles)
+
+
+def _echo(n: int, missing: int, source: str | None) -> str:
+    left_out = f"; {missing} missing value{'s' * (missing > 1)} left out" * bool(missing)
+    return f"Data: n = {n} from {source or '--data'}{left_out}." if source or missing else ""
+
+
+def case_warnings(names: list[str], kind: str) -> tuple[str, ...]:
+    """Case may matter (genotypes AA and Aa), so such labels stay apart; but it is often a slip."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (twin := seen.setdefault(fold(name), name)) != name:
+            return (f"{kind} {quote(twin)} and {quote(name)} differ only in case or spacing, and are kept apart.",)
+    return ()
+
+
+class _Grouping:
+    """Numbers the combinations of the --by columns' labels, in order of first appearance."""
+
+    def __init__(self, columns: int) -> None:
+        self.parts = [Names(MOST_GROUPS) for _ in range(columns)]
+        self._combinations: dict[tuple[int, ...], int] = {}
+
+    @property
+    def names(self) -> list[str]:
+        if len(self.parts) == 1:
+            return self.parts[0].names
+        return [
+            ", ".join(part.names[code] for part, code in zip(self.parts, key, strict=True))
+            for key in self._combinations
+        ]
+
+    def groups(self, columns: list[Array]) -> Groups:
+        if len(columns) == 1:
+            return Groups(columns[0], len(self.parts[0].names))
+        known, combined = self._combinations, columns[0]
+        for column, part in zip(columns[1:], self.parts[1:], strict=True):
+            _, first, combined = np.unique(combined * len(part.names) + column, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        codes = np.empty(len(first), dtype=np.intp)
+        keys = zip(*(column[first[order]].tolist() for column in columns), strict=True)
+        codes[order] = [known.setdefault(key, len(known)) for key in keys]
+        if len(known) > MOST_GROUPS:
+            raise InputError(f"--by makes more than {MOST_GROUPS:,} groups. Group by fewer columns.")
+        return Groups(codes[combined], len(known))
+
+
+def _reduce(batches: Iterable[Batch], reduce: Reduce[Data], grouping: _Grouping | None) -> tuple[Data, Array]:
+    """The statistics, and how many rows each group lost to missing values."""
+    total: Data | None = None
+    missing = np.zeros(1, dtype=int)
+    for batch in batches:
+        groups = Groups()
+        if grouping:
+            values = len(batch.columns) - len(grouping.parts)
+            groups, batch = (grouping.groups(batch.columns[values:]), Batch(batch.columns[:values], batch.lines))
+            missing = np.pad(missing, (0, groups.size - len(missing)))
+        if (gaps := batch.missing).any():
+            missing += groups.sum(gaps).astype(int)
+            groups, batch = (replace(groups, codes=None if groups.codes is None else groups.codes[~gaps]), batch[~gaps])
+        part = reduce(batch, groups)
+        total = part if total is None else total.merge(part)
+    assert total is not None
+    return total, missing
