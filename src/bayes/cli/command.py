@@ -1,0 +1,164 @@
+"""A function with annotated parameters, as a command."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass, replace
+from difflib import get_close_matches
+from enum import Enum
+from functools import cache
+from typing import Any, get_args
+
+import typer
+from typer.core import TyperCommand
+
+from bayes.cli.flags import Flag
+from bayes.cli.output import Output, Reply
+from bayes.cli.startup import prepare_libraries
+from bayes.errors import InputError
+from bayes.inputs.numbers import quote
+
+Context = Any  # typer keeps the classes of its contexts and formatters private
+
+
+class Topic(Enum):
+    """The groups in the list of commands, in order."""
+
+    CONJUGATE = "Update a prior with data"
+    BY_HAND = "One step by hand"
+    COMPARE = "Compare and decide"
+    SAMPLING = "Sample and diagnose"
+    FITTING = "Fit a model to a table"
+    OTHER = "Other"
+
+
+@cache
+def _parameters(target: Any) -> dict[str, Flag | type]:
+    """Of a function or a dataclass: each is a flag, or a dataclass of more flags."""
+    found: dict[str, Flag | type] = {}
+    for name, parameter in inspect.signature(target).parameters.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            found[name] = parameter.annotation
+            continue
+        flag = get_args(parameter.annotation)[1]
+        own = flag.metavar if flag.positional else f"--{name.rstrip('_').replace('_', '-')}"
+        found[name] = replace(flag, name=own, section=flag.section or getattr(target, "section", "Data"))
+    return found
+
+
+def _flags(target: Any) -> Iterator[Flag]:
+    for each in _parameters(target).values():
+        yield from [each] if isinstance(each, Flag) else _flags(each)
+
+
+def _bind(target: Any, values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: values[each.name] if isinstance(each, Flag) else each(**_bind(each, values))
+        for name, each in _parameters(target).items()
+        if not isinstance(each, Flag) or each.name in values
+    }
+
+
+def _is_flag(word: str) -> bool:
+    return word == "-h" or word.startswith("--")
+
+
+class Command(TyperCommand):
+    """Reads its own words: typer has no flags that take lists, lets a flag be given twice, and imports
+    pydantic to convert values."""
+
+    def __init__(self, function: Callable[..., Any], topic: Topic, examples: tuple[str, ...], threads: bool) -> None:
+        super().__init__(function.__name__.replace("_", "-"), help=inspect.getdoc(function), rich_markup_mode=None)
+        self.function, self.topic, self.examples, self.threads = function, topic, examples, threads
+        answers = inspect.signature(function).return_annotation is not Reply
+        self.flags = {flag.name: flag for flag in (*_flags(function), *(_flags(Output) if answers else ()))}
+
+    @property
+    def summary(self) -> str:
+        return (self.help or "").partition("\n")[0]
+
+    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        if {"--help", "-h"} & set(args):
+            ctx.params = {"--help": True}
+        else:
+            ctx.params = self._read(args)
+        return []
+
+    def invoke(self, ctx: Context) -> Reply:
+        if "--help" in ctx.params:
+            return Reply.of_help(ctx.get_help())
+        output, arguments = Output(**_bind(Output, ctx.params)), _bind(self.function, ctx.params)
+        if "--json" not in self.flags:
+            reply: Reply = self.function(**arguments)
+            return reply
+        prepare_libraries(self.threads)
+        return output.render(self.function(**arguments), self.name or "")
+
+    def _read(self, args: list[str]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        places = [flag for flag in self.flags.values() if flag.positional]
+        rest, flags_ended = args[::-1], False
+        while rest:
+            word = rest.pop()
+            if word == "--" and not flags_ended:
+                flags_ended = True
+                continue
+            if not flags_ended and re.match(r"--|-[A-Za-z](?!nf)", word):
+                flag, words = self._take_flag(word, rest)
+            elif places:
+                flag, words = places[0] if places[0].repeats else places.pop(0), [word]
+            else:
+                raise InputError(
+                    f"{quote(word)} is one word too many. Put a flag before it, or see bayes {self.name} --help."
+                )
+            if flag.repeats:
+                values.setdefault(flag.name, []).append(flag.read(words, flag.name))
+            elif flag.name in values:
+                raise InputError(f"{flag.name} is given twice. Give it once.")
+            else:
+                values[flag.name] = flag.read(words, flag.name)
+        return values
+
+    def _take_flag(self, word: str, rest: list[str]) -> tuple[Flag, list[str]]:
+        name, equals, attached = word.partition("=")
+        if (flag := self.flags.get(name)) is None:
+            close = get_close_matches(name.lower(), self.flags, 1)
+            advice = f"Did you mean {close[0]}?" if close else f"See bayes {self.name} --help."
+            raise InputError(f"{self.name} has no flag {quote(name)}. {advice}")
+        if not flag.metavar:
+            if equals:
+                raise InputError(f"{name} takes no value. Leave out {quote(equals + attached)}.")
+            return flag, []
+        if not equals and (not rest or _is_flag(rest[-1])):
+            raise InputError(f"{name} needs a value. Write {name} {flag.metavar}.")
+        words = [attached if equals else rest.pop()]
+        while flag.continues and rest and not _is_flag(rest[-1]) and flag.continues(rest[-1]):
+            words.append(rest.pop())
+        return flag, words
+
+    def format_help(self, ctx: Context, formatter: Context) -> None:
+        arguments = "".join(f" [{flag.name}]" for flag in self.flags.values() if flag.positional)
+        formatter.write(f"Usage: bayes {self.name}{arguments} [FLAGS]\n\n")
+        formatter.write_text(self.help)
+        with formatter.section("Examples" if len(self.examples) > 1 else "Example"):
+            formatter.write("".join(f"  {example}\n" for example in self.examples))
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        for flag in self.flags.values():
+            usage = flag.name if flag.positional else f"{flag.name} {flag.metavar}".strip()
+            sections.setdefault(flag.section, []).append((usage, flag.help))
+        for title, rows in sections.items():
+            write_section(formatter, title, rows)
+
+
+def write_section(formatter: Context, title: str, rows: list[tuple[str, str]]) -> None:
+    if rows:
+        with formatter.section(title):
+            formatter.write_dl(rows, col_max=min(24, typer.get_terminal_size().columns // 4))
+
+
+def command(topic: Topic, *examples: str, threads: bool = False) -> Callable[[Callable[..., Any]], Command]:
+    """The function returns an Answer, and gains the output flags; or a Reply, and writes what it likes.
+
+    Its docstring is the help. `threads` keeps BLAS's threads, which cost start-up time.
+    """
+    return lambda function: Command(function, topic, examples, threads)

@@ -1,0 +1,153 @@
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import Family, InquiryFlags, answer
+from bayes.cli.data import GroupedSource, typed_flags, whole_if_few
+from bayes.cli.priors import PriorFlags, Priors, PriorWords, prior_flag
+from bayes.cli.tables import column_flag
+from bayes.errors import InputError
+from bayes.inputs.labels import Categories, Labels
+from bayes.inputs.numbers import COUNT, PRIOR_SHAPE, PROBABILITY, is_number, parse, quote, split_names, split_numbers
+
+if TYPE_CHECKING:
+    from bayes.conjugate.statistics import Groups, Tally
+    from bayes.inputs.cells import Batch
+    from bayes.inputs.observations import Observed
+    from bayes.inputs.table import Table
+    from bayes.report.answer import Answer
+
+MOST_SHARES = 2_000_000  # groups × categories
+
+
+@dataclass(frozen=True)
+class DirichletPriorFlags(PriorFlags):
+    prior: Annotated[
+        list[list[str]] | None, prior_flag("A value for each category, or one for all; 1 by default.", "ALPHA…")
+    ] = None
+
+    @property
+    def longest(self) -> int:
+        return max((len(split_numbers(words, "--prior")) for words in self.prior or ()), default=0)
+
+    def priors(self, categories: int, placed: bool) -> Priors:
+        """`placed` says whether the user chose the categories' order."""
+        import numpy as np
+
+        from bayes.distributions.joint import Dirichlet
+
+        def dirichlet(*alpha: Fraction) -> Dirichlet:
+            values = np.array([alpha * (categories // len(alpha))])
+            return Dirichlet(values if categories <= 1000 else values.astype(float))
+
+        def typed(words: PriorWords) -> Dirichlet:
+            count = len(split_numbers(words.bare, "--prior"))
+            alpha = words.read("ALPHA…", *[PRIOR_SHAPE] * max(count, 1))
+            if count not in (1, categories):
+                remedy = "Give one for each, or one for all" + "; --names lists categories that were never seen" * (
+                    not placed
+                )
+                raise InputError(
+                    f"--prior: {quote(words.typed)} has {count} values for {categories} categories. {remedy}."
+                )
+            if len(set(alpha)) > 1 and not placed:
+                raise InputError(
+                    f"--prior: {quote(words.typed)} does not say which category has which value. "
+                    "Add --names, in its order."
+                )
+            return dirichlet(*alpha)
+
+        keywords = {
+            "uniform": (dirichlet(Fraction(1)), "uniform"),
+            "jeffreys": (dirichlet(Fraction(1, 2)), "Jeffreys'"),
+        }
+        return self.resolve(keywords, typed)
+
+
+def _tally_labels(
+    source: GroupedSource, path: str | None, data: list[str], names: list[str] | None, count_column: str | None
+) -> "Observed[Tally]":
+    from bayes.conjugate.statistics import Tally
+    from bayes.inputs.cells import Field
+    from bayes.inputs.observations import case_warnings, typed_labels
+
+    labels = Labels() if names is None else Categories(names)
+
+    def tally(batch: "Batch", groups: "Groups") -> Tally:
+        if groups.size * len(labels.names) > MOST_SHARES:
+            raise InputError(f"groups × categories is above {MOST_SHARES:,}. Merge some, or split the data.")
+        return Tally.of(batch.columns[0], len(labels.names), groups, *batch.columns[1:])
+
+    def choose(table: "Table", taken: list[int]) -> list[Field]:
+        counts = [] if count_column is None else [table.find(count_column, "--count-column")]
+        return [
+            Field(table.choose(source.column, taken + counts), labels),
+            *(Field(column, COUNT) for column in counts),
+        ]
+
+    if path is None:
+        observed = source.listed([typed_labels(data, labels, "--data")], tally)
+    else:
+        observed = source.read(path, choose, tally, (count_column,), labels)
+    order = list(range(len(labels.names)))
+    if names is None:
+        numeric = all(is_number(name) and parse(name) is not None for name in labels.names)
+        order.sort(key=lambda code: (parse(labels.names[code]) or 0) if numeric else labels.names[code])
+    return replace(
+        observed.map(lambda data: Tally(data.counts[:, order])),
+        categories=[labels.names[code] for code in order],
+        ordered=count_column is None,
+        warnings=observed.warnings + case_warnings([] if names else labels.names, "Categories"),
+    )
+
+
+@command(
+    Topic.CONJUGATE,
+    "bayes dirichlet --counts 9 6 5 --names A B C",
+    "bayes dirichlet --prior 2 --data red blue red green --above 0.5",
+)
+def dirichlet(
+    prior: DirichletPriorFlags,
+    asked: InquiryFlags,
+    source: GroupedSource,
+    counts: Annotated[list[Fraction] | None, flags.numbers(COUNT, "How often each category was seen.", "N…")] = None,
+    data: Annotated[list[str] | None, flags.words("The categories seen, in order.", "LABEL…")] = None,
+    names: Annotated[list[str] | None, flags.names("All the categories, in the prior's order.")] = None,
+    count_column: Annotated[str | None, column_flag("How often each row's category was seen.")] = None,
+) -> "Answer":
+    """The shares of several categories, from counts of each.
+
+    The prior Dirichlet(α) becomes Dirichlet(α + counts). Questions go to each category's share, and with
+    --predict N to its count in N more observations. --null takes a share for each category.
+    """
+    import numpy as np
+
+    from bayes.conjugate.dirichlet import DirichletModel
+    from bayes.conjugate.statistics import Tally
+    from bayes.report.outcome import Wording
+
+    path = source.path(typed_flags(data, counts=counts), count_column=count_column)
+    labelled = path is not None or data is not None
+    if labelled:
+        observed = whole_if_few(_tally_labels(source, path, split_names(data) if data else [], names, count_column))
+    else:
+        counts = counts or [Fraction(0)] * (len(names) if names else prior.longest)
+        flags.same_length(len(counts), "--counts", names=names)
+        numbered = [str(number + 1) for number in range(len(counts))]
+        observed = replace(source.summarised(Tally(np.array([counts]))), categories=names or numbered)
+    if (size := len(observed.categories or ())) < 2:
+        raise InputError(
+            f"There {'is one category' if size else 'are no categories'}, and shares need two. "
+            "Give --counts, or list them all in --names."
+        )
+    wording = Wording(
+        "θ",
+        "θ is a category's share; on its own it has a beta distribution.",
+        lambda style, data: style.count(data["n"], "observation"),
+        lambda style, n: f"each category's count in {style.given(n)} more",
+        " (of this sequence)" if observed.ordered else " (with the multinomial coefficient)",
+    )
+    family = Family(DirichletModel(observed.ordered), wording, PROBABILITY, needs="every category to be seen")
+    return answer(family, prior.priors(size, placed=names is not None or not labelled), observed, asked)

@@ -1,0 +1,71 @@
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.data import Source
+from bayes.cli.observe import precision_of
+from bayes.errors import InputError
+from bayes.inputs.numbers import POSITIVE, REAL
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+Values = list[Fraction] | None
+MOST_CELLS = 10**8  # points × components
+_LISTED_FROM_A_TABLE = 1000
+
+
+@command(Topic.BY_HAND, "bayes em-step --weights 0.5 0.5 --means 0 4 --sds 1 1 --data 0.5 1 3 4.5")
+def em_step(
+    source: Source,
+    weights: Annotated[Values, flags.numbers(POSITIVE, "Equal by default.", "W…").under("Components")] = None,
+    means: Annotated[Values, flags.numbers(REAL, "A mean for each.", "M…").under("Components")] = None,
+    sds: Annotated[Values, flags.numbers(POSITIVE, "An sd for each.", "S…").under("Components")] = None,
+    vars: Annotated[Values, flags.numbers(POSITIVE, "Or their variances.", "V…").under("Components")] = None,
+    precisions: Annotated[Values, flags.numbers(POSITIVE, "Or their precisions.", "T…").under("Components")] = None,
+    data: Annotated[Values, flags.numbers(REAL, "The points.")] = None,
+    steps: Annotated[int, flags.whole(1, 100_000, "How many steps to take; 1 by default.")] = 1,
+) -> "Answer":
+    """One EM step for a mixture of normal distributions.
+
+    The E step gives each point's responsibilities, and the M step the new weights, means and variances.
+    """
+    import numpy as np
+
+    from bayes.distributions.arrays import real
+    from bayes.inputs.cells import Field
+    from bayes.inputs.observations import complete_rows
+    from bayes.models.em import Components, take_steps
+    from bayes.report.em import em_answer
+
+    flags.at_most_one(sds=sds, vars=vars, precisions=precisions)
+    spreads = sds or vars or precisions
+    if means is None or spreads is None:
+        raise InputError("The components need --means, and --sds, --vars or --precisions. Add what is missing.")
+    flags.same_length(len(means), "--means", weights=weights, sds=sds, vars=vars, precisions=precisions)
+    kind = "sd" if sds else "var" if vars else "precision"
+    shares = np.array(weights or [Fraction(1)] * len(means))
+    start = Components(
+        real(shares / shares.sum()), real(means), 1 / real([precision_of(**{kind: each}) for each in spreads])
+    )
+    notes = (
+        []
+        if weights and sum(weights) == 1
+        else ["The weights were divided by their sum." if weights else "The weights start equal, the default."]
+    )
+    if (path := source.path(flags.present(data=data))) is not None:
+        with source.dialect.open(path, [source.column], one_list=True) as table:
+            rows = complete_rows(table, [Field(table.choose(source.column), REAL)], MOST_CELLS // len(means))
+        x, listed, echoed = real(rows.batch.columns[0]), _LISTED_FROM_A_TABLE, rows.data
+        notes.append(rows.echo)
+    elif data is not None:
+        x, listed, echoed = real(data), len(data), {"n": len(data), "missing": 0}
+    else:
+        raise InputError("There are no data. Give --data, a FILE or a pipe.")
+    taken = take_steps(x, start, steps)
+    if not np.isfinite(taken.log_likelihoods[0]):
+        raise InputError(
+            "A point is over 1e154 sds from every component. Give --means nearer the data, or wider spreads."
+        )
+    return em_answer(taken, listed, notes, echoed)

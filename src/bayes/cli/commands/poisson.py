@@ -1,0 +1,54 @@
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import Family, InquiryFlags, answer
+from bayes.cli.data import GroupedSource
+from bayes.cli.observe import EventFlags, Size
+from bayes.cli.priors import GammaPriorFlags
+from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+    from bayes.report.style import Style
+
+
+def _observed(style: "Style", data: dict[str, Any]) -> str:
+    within = (
+        style.count(data["n"], "count")
+        if data["n"] == data["exposure"]
+        else f"exposure {style.given(data['exposure'])}"
+    )
+    return f"{style.count(data['total'], 'event')} in {within}"
+
+
+@command(
+    Topic.CONJUGATE,
+    "bayes poisson --prior 2 0.1 --data 8 12 10 9 11",
+    "bayes poisson --prior 3 5 --total 30 --exposure 20 --above 1",
+)
+def poisson(
+    events: EventFlags,
+    prior: GammaPriorFlags,
+    asked: InquiryFlags,
+    source: GroupedSource,
+    data: Annotated[list[Fraction] | None, flags.numbers(COUNT, "The counts.")] = None,
+    n: Size = None,
+) -> "Answer":
+    """A rate of events, from counts of them.
+
+    The prior Gamma(shape, rate) becomes Gamma(shape + events, rate + exposure); the default is Jeffreys'.
+    --predict N is about the count in a further exposure N.
+    """
+    from bayes.conjugate.poisson import PoissonModel
+    from bayes.report.outcome import Wording
+
+    wording = Wording(
+        "λ",
+        "λ is the mean count in one unit of exposure. Gamma is written (shape, rate).",
+        _observed,
+        lambda style, n: f"the count in exposure {style.given(n)}",
+    )
+    family = Family(PoissonModel(), wording, NON_NEGATIVE, POSITIVE, "at least one event")
+    return answer(family, prior.priors(Fraction(1, 2), "∝ 1/√λ"), events.observe(source, data, n), asked)

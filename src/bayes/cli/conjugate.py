@@ -1,0 +1,124 @@
+"""What every conjugate command does once it has its model, priors and observations."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.observe import Value
+from bayes.cli.priors import Priors
+from bayes.cli.questions import QuestionFlags
+from bayes.errors import InputError
+from bayes.inputs.numbers import POSITIVE, REAL, SIZE, Domain, quote
+
+if TYPE_CHECKING:
+    from bayes.conjugate.analysis import Analysis
+    from bayes.conjugate.model import Model
+    from bayes.inputs.observations import Observed
+    from bayes.report.answer import Answer
+    from bayes.report.blocks import Step
+    from bayes.report.outcome import Wording
+    from bayes.report.style import Style
+
+Of = Annotated[
+    str | None,
+    flags.choice("Turn the questions to this measure of spread.", "variance", "sd", "precision").under("Questions"),
+]
+Explain = Annotated[bool, flags.switch("Show the working.").under("Output")]
+
+
+@dataclass(frozen=True)
+class InquiryFlags(QuestionFlags):
+    predict: Annotated[Value, flags.number(POSITIVE, "Turn the questions to the next N observations.", "N")] = None
+    null: Annotated[
+        list[Fraction] | None, flags.numbers(REAL, "The Bayes factor for this value against the prior.", "X…")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """A conjugate pair, as its command presents it."""
+
+    model: "Model[Any, Any]"
+    wording: "Wording"
+    parameter: Domain  # what --null may be
+    future: Domain = SIZE  # what --predict may be
+    needs: str = "at least one observation"  # for an improper prior to become a proper posterior
+    steps: "Callable[[Analysis[Any, Any], Style], Iterable[Step]] | None" = None
+
+
+def answer(
+    family: Family, priors: Priors, observed: "Observed[Any]", asked: InquiryFlags, of: str | None = None
+) -> "Answer":
+    import numpy as np
+
+    from bayes.conjugate.analysis import Analysis, Inquiry
+    from bayes.report.answer import Answer
+    from bayes.report.conjugate import conjugate_blocks
+    from bayes.report.conjugate_tree import conjugate_tree
+    from bayes.report.outcome import Outcome
+
+    _check_inquiry(family, priors, observed, asked, of)
+    inquiry = Inquiry(asked.questions(), asked.predict, of, None if asked.null is None else np.array(asked.null))
+    each = [Analysis(family.model, [prior], observed.data, inquiry) for prior in priors.beliefs]
+    for analysis in each:
+        _check_posterior(analysis, observed, family)
+    mixed = None
+    if priors.weights and len(each) > 1:
+        mixed = Analysis(family.model, priors.beliefs, observed.data, inquiry, np.array(priors.weights))
+    outcome = Outcome(each, mixed, observed, family.wording, priors.notes)
+    steps = family.steps
+    if steps and (len(each) > 1 or observed.groups is not None):
+        raise InputError("--explain works one problem. Give one --prior, and leave out --by.")
+    return Answer(
+        lambda: conjugate_tree(outcome),
+        lambda style: conjugate_blocks(outcome, style),
+        observed.warnings,
+        table="groups"
+        if observed.groups is not None
+        else "categories"
+        if observed.categories and outcome.main
+        else "priors"
+        if len(each) > 1
+        else None,
+        steps=(lambda style: steps(each[0], style)) if steps else None,
+    )
+
+
+def _check_inquiry(
+    family: Family, priors: Priors, observed: "Observed[Any]", asked: InquiryFlags, of: str | None
+) -> None:
+    flags.at_most_one(predict=asked.predict, of=of)
+    if not all(prior.proper.all() for prior in priors.beliefs):
+        remedy = "needs a proper prior, and this one is improper. Give --prior with values above 0."
+        flags.refuse(remedy, null=asked.null, prior_weights=priors.weights)
+    if asked.predict is not None:
+        family.future.require(asked.predict, "--predict")
+    if asked.null is not None:
+        flags.refuse(f"turns away from {family.wording.symbol}, which --null is a value of. Give one of them.", of=of)
+        if len(asked.null) != len(observed.categories or [None]) or (observed.categories and sum(asked.null) != 1):
+            wanted = "a share for each category, adding up to 1" if observed.categories else "one value"
+            raise InputError(f"--null: {quote(' '.join(map(str, asked.null)))} is no point here. Give {wanted}.")
+        for value in asked.null:
+            family.parameter.require(value, "--null")
+
+
+def _check_posterior(analysis: "Analysis[Any, Any]", observed: "Observed[Any]", family: Family) -> None:
+    from bayes.distributions.arrays import real
+    from bayes.distributions.discrete import LARGEST_MEAN
+
+    proper = analysis.posteriors[0].proper
+    if not proper.all():
+        if not analysis.data.n.any():
+            raise InputError(
+                "There are no data, and the prior is improper. "
+                "Give data (--data, a FILE or a pipe) or a proper --prior."
+            )
+        group = "" if observed.groups is None else f" for group {quote(observed.groups[int(proper.argmin())])}"
+        raise InputError(
+            f"The posterior{group} is improper: this prior needs {family.needs}. Give a proper --prior, or more data."
+        )
+    ahead = analysis.predictive.posterior if analysis.predictive else None
+    if ahead and ahead.distribution.discrete and (real(ahead.mean) > LARGEST_MEAN).any():
+        raise InputError("--predict: the count expected is above 1e15. Predict for less.")

@@ -1,0 +1,117 @@
+"""Observations for the conjugate models: from a summary in flags, a list in a flag, or a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.tables import Column, Dialect, File
+from bayes.errors import InputError
+from bayes.inputs.numbers import Domain
+
+if TYPE_CHECKING:
+    from bayes.conjugate.statistics import Groups
+    from bayes.distributions.arrays import Array
+    from bayes.inputs.cells import Field
+    from bayes.inputs.labels import Labels
+    from bayes.inputs.observations import Data, Observed, Reduce
+    from bayes.inputs.table import Table
+
+
+@dataclass(frozen=True)
+class Source:
+    file: File = None
+    column: Column = None
+    dialect: Dialect = Dialect()  # noqa: RUF009 (frozen)
+
+    section = "Tables"
+
+    @property
+    def group_columns(self) -> list[str] | None:
+        return None
+
+    def path(self, typed: list[str], **table_flags: Any) -> str | None:
+        return self.dialect.path(self.file, typed, column=self.column, by=self.group_columns, **table_flags)
+
+    def listed(self, columns: "list[Array]", reduce: "Reduce[Data]") -> "Observed[Data]":
+        """Observations typed one by one."""
+        from bayes.inputs.observations import from_flags
+
+        return from_flags(columns, reduce)
+
+    def summarised(self, data: "Data") -> "Observed[Data]":
+        """Observations of which only a summary was typed."""
+        from bayes.inputs.observations import Observed
+
+        return Observed(data)
+
+    def read(
+        self,
+        path: str,
+        choose: "Callable[[Table, list[int]], list[Field]]",
+        reduce: "Reduce[Data]",
+        named: tuple[str | None, ...] = (),
+        labels: "Labels | None" = None,
+    ) -> "Observed[Data]":
+        """`choose` gives the fields to read, from the table and the columns that --by has taken."""
+        from bayes.inputs.observations import from_table
+
+        by = self.group_columns or []
+        with self.dialect.open(path, (self.column, *named, *by), labels, one_list=not by) as table:
+            taken = [table.find(name, "--by") for name in by]
+            return from_table(table, choose(table, taken), reduce, taken)
+
+    def numbers(
+        self,
+        domain: Domain,
+        reduce: "Callable[[Array, Groups], Data]",
+        values: list[Fraction] | None,
+        summary: "Callable[[], Data]",
+        **summary_flags: Any,
+    ) -> "Observed[Data]":
+        """One number an observation: from --data, from these flags by way of `summary`, or from a table."""
+        import numpy as np
+
+        from bayes.inputs.cells import Batch, Field
+
+        def reduce_batch(batch: Batch, groups: "Groups") -> "Data":
+            return reduce(batch.columns[0], groups)
+
+        if (path := self.path(typed_flags(values, **summary_flags))) is not None:
+            return self.read(path, lambda table, taken: [Field(table.choose(self.column, taken), domain)], reduce_batch)
+        if flags.present(**summary_flags):
+            return self.summarised(summary())
+        return self.listed([np.array(values or [], dtype=object)], reduce_batch)
+
+
+@dataclass(frozen=True)
+class GroupedSource(Source):
+    by: Annotated[list[str] | None, flags.text("A posterior for each value in this column.", "COLUMN", True)] = None
+
+    @property
+    def group_columns(self) -> list[str] | None:
+        return self.by
+
+
+def typed_flags(data: Any, **summary_flags: Any) -> list[str]:
+    """Which flags hold observations; they may be a list or a summary, not both."""
+    if data is not None:
+        flags.refuse("and --data both give the observations. Give one of them.", **summary_flags)
+    return flags.present(data=data, **summary_flags)
+
+
+def together(**values: Any) -> list[Any]:
+    """The values of flags that make sense only when all are given."""
+    given = flags.present(**values)
+    if lacking := [flag for flag in flags.present(**dict.fromkeys(values, True)) if flag not in given]:
+        raise InputError(
+            f"{given[0] if given else 'This'} needs {' and '.join(lacking)}. "
+            f"Add {'it' if len(lacking) == 1 else 'them'}."
+        )
+    return list(values.values())
+
+
+def whole_if_few(observed: "Observed[Data]") -> "Observed[Data]":
+    """Counts are exact however they were read, so a few groups' answers can be fractions."""
+    return replace(observed, data=observed.data.exact_counts())

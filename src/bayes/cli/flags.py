@@ -1,0 +1,128 @@
+"""The kinds of flag. A command's parameter is annotated with one, and is named after the flag."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Annotated, Any
+
+from bayes.errors import InputError
+from bayes.inputs.numbers import Domain, continues_numbers, quote, split_names, split_numbers
+
+
+@dataclass(frozen=True)
+class Flag:
+    help: str
+    metavar: str  # empty for a switch
+    read: Callable[[list[str], str], Any]  # from its words and its name
+    continues: Callable[[str], bool] | None = None  # whether a further word belongs to it
+    repeats: bool = False  # then its value is a list, with an entry for each time it is given
+    positional: bool = False
+    choices: tuple[str, ...] = ()
+    section: str = ""  # in the help; by default that of the group of flags it is in
+    name: str = ""
+
+    def under(self, section: str) -> "Flag":
+        return replace(self, section=section)
+
+
+def switch(help: str) -> Flag:
+    return Flag(help, "", lambda words, name: True)
+
+
+def text(help: str, metavar: str, repeats: bool = False) -> Flag:
+    return Flag(help, metavar, lambda words, name: words[0], repeats=repeats)
+
+
+def choice(help: str, *choices: str) -> Flag:
+    def read(words: list[str], name: str) -> str:
+        if words[0].lower() not in choices:
+            raise InputError(f"{name}: {quote(words[0])} is not a choice. Give one of {', '.join(choices)}.")
+        return words[0].lower()
+
+    return Flag(help, "|".join(choices), read, choices=choices)
+
+
+def number(domain: Domain, help: str, metavar: str = "X") -> Flag:
+    return Flag(help, metavar, lambda words, name: domain.read(words[0], name))
+
+
+def whole(low: int, high: int, help: str) -> Flag:
+    """An int, for a setting rather than for data."""
+    domain = Domain(f"a whole number from {low:,} to {high:,}", low, high, whole=True)
+    return Flag(help, "N", lambda words, name: int(domain.read(words[0], name)))
+
+
+def read_numbers(
+    words: list[str], domain: Domain, name: str, count: int | None = None, shape: str = ""
+) -> list[Fraction]:
+    values = [domain.read(word, name) for word in split_numbers(words, name)]
+    if not values or count not in (None, len(values)):
+        raise InputError(
+            f"{name}: {quote(' '.join(words))} is {len(values)} number{'s' * (len(values) != 1)}. Give {shape}."
+        )
+    return values
+
+
+def numbers(domain: Domain, help: str, metavar: str = "X…", repeats: bool = False) -> Flag:
+    """A list; of any length if the metavar ends in …, else with a number for each of its words."""
+    count = None if metavar.endswith("…") else len(metavar.split())
+    return Flag(
+        help, metavar, lambda words, name: read_numbers(words, domain, name, count, metavar), continues_numbers, repeats
+    )
+
+
+def words(help: str, metavar: str, continues: Callable[[str], bool] = lambda word: True, repeats: bool = False) -> Flag:
+    """A list as typed, for the command to make sense of."""
+    return Flag(help, metavar, lambda words, name: words, continues, repeats)
+
+
+def names(help: str, metavar: str = "NAME…") -> Flag:
+    """A list of names that must differ."""
+
+    def read(words: list[str], name: str) -> list[str]:
+        found, seen = split_names(words), set[str]()
+        for each in found:
+            if each in seen:
+                raise InputError(f"{name}: {quote(each)} is there twice. Give each a name of its own.")
+            seen.add(each)
+        if not found:
+            raise InputError(f"{name} has no names. Give {metavar}.")
+        return found
+
+    return Flag(help, metavar, read, lambda word: True)
+
+
+def argument(help: str, metavar: str, choices: tuple[str, ...] = ()) -> Flag:
+    """A word without a flag; if the metavar ends in …, a list of all that are left."""
+    flag = choice(help, *choices) if choices else text(help, metavar, repeats=metavar.endswith("…"))
+    return replace(flag, metavar=metavar, positional=True, section="Arguments")
+
+
+Seed = Annotated[int, whole(0, 2**63 - 1, "Of the random numbers; 0 by default, so runs repeat.").under("Sampling")]
+
+
+def present(**values: Any) -> list[str]:
+    """The flags, of those named by these keywords, that were given."""
+    given = (name for name, value in values.items() if value is not None and value is not False)
+    return [f"--{name.replace('_', '-')}" for name in given]
+
+
+def at_most_one(**values: Any) -> None:
+    if len(given := present(**values)) > 1:
+        raise InputError(f"{given[0]} and {given[1]} cannot go together. Give one of them.")
+
+
+def refuse(reason: str, **values: Any) -> None:
+    """Refuse whichever of these flags were given: no flag is ever ignored."""
+    if given := present(**values):
+        raise InputError(f"{given[0]} {reason}")
+
+
+def same_length(count: int, of: str, **lists: list[Any] | None) -> None:
+    """Each list given must have this many entries, as the flag `of` does."""
+    for name, values in lists.items():
+        if values is not None and len(values) != count:
+            flag = present(**{name: values})[0]
+            raise InputError(
+                f"{flag} has {len(values)} value{'s' * (len(values) > 1)}, and {of} has {count}. Give one for each."
+            )

@@ -1,0 +1,193 @@
+"""The ways to give hypotheses and their likelihoods."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.data import Source, together
+from bayes.cli.observe import EventFlags, SampleFlags, Size, SpreadFlags, TrialFlags, Value, observe_outcomes
+from bayes.errors import InputError
+from bayes.inputs.labels import TEST, Names, Outcomes
+from bayes.inputs.numbers import (
+    COUNT,
+    DENSITY,
+    NON_NEGATIVE,
+    PROBABILITY,
+    REAL,
+    continues_numbers,
+    split_numbers,
+)
+
+if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
+    from bayes.inputs.observations import Observed
+    from bayes.models.rule import Likelihoods
+
+Values = list[Fraction] | None
+MOST_HYPOTHESES = 10**7
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The likelihoods, and whatever else their source says of the hypotheses."""
+
+    likelihoods: "Likelihoods"
+    observed: str
+    data: dict[str, Any]
+    notes: list[str]
+    names: list[str] | None = None
+    prior: "Array | None" = None
+    next: "Array | None" = None
+
+
+@dataclass(frozen=True)
+class TestFlags:
+    prevalence: Annotated[Value, flags.number(PROBABILITY, "The share who have it.", "P")] = None
+    sensitivity: Annotated[Value, flags.number(PROBABILITY, "P(positive | has it).", "P")] = None
+    specificity: Annotated[Value, flags.number(PROBABILITY, "P(negative | does not).", "P")] = None
+
+    section = "A diagnostic test"
+
+    def problem(self, source: Source, data: list[str] | None, label: str | None) -> Problem:
+        import numpy as np
+
+        from bayes.conjugate.beta import BetaModel
+
+        prevalence, sensitivity, specificity = together(**vars(self))
+        path = source.path(flags.present(data=data))
+        assumed = path is None and data is None
+        observed = observe_outcomes(source, path, ["pos"] if assumed else data, Outcomes(label, TEST))
+        positives, negatives = int(observed.data.successes[0]), int(observed.data.failures[0])
+        results = [f"{count} {word}" for count, word in ((positives, "positive"), (negatives, "negative")) if count]
+        problem = _weigh(BetaModel(), observed, np.array([sensitivity, 1 - specificity]), ", ".join(results))
+        notes = ["One positive result is the default; --data pos neg gives others."] * assumed
+        notes += ["Results are taken to be independent, given the truth."] * (positives + negatives > 1)
+        return replace(
+            problem,
+            names=["has it", "does not"],
+            prior=np.array([prevalence, 1 - prevalence]),
+            notes=notes + problem.notes,
+        )
+
+
+@dataclass(frozen=True)
+class CandidateFlags:
+    values: Annotated[list[str] | None, flags.words("The parameter's possible values.", "V…", continues_numbers)] = None
+    model: Annotated[
+        str | None, flags.choice("What the values are; a coin's chance by default.", "coin", "poisson", "normal")
+    ] = None
+    n: Size = None
+    trials: TrialFlags = TrialFlags()  # noqa: RUF009 (frozen)
+    events: EventFlags = EventFlags()  # noqa: RUF009
+    spread: SpreadFlags = SpreadFlags()  # noqa: RUF009
+    sample: SampleFlags = SampleFlags()  # noqa: RUF009
+
+    section = "Candidate values"
+
+    def refuse_all_but(self, model: str | None, remedy: str) -> None:
+        own = {"coin": vars(self.trials), "poisson": vars(self.events) | {"n": self.n}}
+        own["normal"] = vars(self.spread) | vars(self.sample) | {"n": self.n}
+        for name, given in own.items():
+            foreign = {flag: value for flag, value in given.items() if flag not in own.get(model or "", {})}
+            flags.refuse(f"is for --values with --model {name}. {remedy}", **foreign)
+
+    def problem(self, source: Source, data: list[str] | None) -> Problem:
+        import numpy as np
+
+        from bayes.conjugate.beta import BetaModel
+        from bayes.conjugate.normal_mean import NormalMeanModel
+        from bayes.conjugate.poisson import PoissonModel
+
+        model, names = self.model or "coin", split_numbers(self.values or [], "--values")
+        self.refuse_all_but(model, "Give that model, or leave it out.")
+        domain = {"coin": PROBABILITY, "poisson": NON_NEGATIVE, "normal": REAL}[model]
+        values = np.array(flags.read_numbers(names, domain, "--values", shape="V…"))
+        if model == "coin":
+            trials = self.trials.observe(source, data)
+            seen = f"{int(trials.data.successes[0])} of {int(trials.data.n[0])} successes"
+            problem = _weigh(BetaModel(), trials, values, seen)
+            order = "is that of this sequence" if trials.ordered else "has the binomial coefficient"
+            return replace(problem, names=names, notes=[f"The likelihood {order}.", *problem.notes])
+        numbers = data and flags.read_numbers(data, COUNT if model == "poisson" else REAL, "--data", shape="X…")
+        if model == "poisson":
+            counts = self.events.observe(source, numbers or None, self.n)
+            return replace(_weigh(PoissonModel(), counts, values, f"{int(counts.data.total[0])} events"), names=names)
+        if (precision := self.spread.known_precision) is None:
+            raise InputError("--model normal needs the data's known spread. Add --sd, --var or --precision.")
+        sample = self.sample.observe(source, numbers or None, self.n, needs_sd=False)
+        n = int(sample.data.n[0])
+        return replace(_weigh(NormalMeanModel(precision), sample, values, f"{n} value{'s' * (n != 1)}"), names=names)
+
+
+def _weigh(model: Any, observed: "Observed[Any]", values: "Array", seen: str) -> Problem:
+    import numpy as np
+
+    from bayes.models.rule import Likelihoods
+
+    data = observed.data
+    likelihoods = Likelihoods.of_values(model, data, values, observed.ordered)
+    notes = [observed.echo] if observed.echo else []
+    if data.n[0] and np.isnan(model.log_detail(data)[0]):
+        notes.append("The likelihood is that of the summary given, not of the single observations.")
+    echoed = {"n": data.n[0], "missing": observed.missing[0]} | {
+        name: column[0] for name, column in model.describe(data).items()
+    }
+    return Problem(likelihoods, seen if data.n[0] else "no data", echoed, notes)
+
+
+def from_likelihoods(likelihood: list[list[Fraction]]) -> Problem:
+    import numpy as np
+
+    from bayes.models.rule import Likelihoods
+
+    for each in likelihood[1:]:
+        flags.same_length(len(likelihood[0]), "the first --likelihood", likelihood=each)
+    count = len(likelihood)
+    return Problem(
+        Likelihoods.product(np.array(likelihood)), f"{count} observation{'s' * (count > 1)}", {"n": count}, []
+    )
+
+
+def from_table(source: Source, path: str) -> Problem:
+    """A row for each hypothesis: name, prior, and a likelihood column for each observation."""
+    import numpy as np
+
+    from bayes.inputs.cells import Field
+    from bayes.inputs.labels import fold
+    from bayes.models.rule import Likelihoods
+
+    with source.dialect.open(path, (source.column, "prior", "likelihood")) as table:
+        columns = table.data_columns()
+        if table.layout.names is None and source.column is None:
+            numeric = [column for column in columns if table.is_numeric(column)]
+            numbers = numeric[-2:] if len(columns) == 3 else numeric
+            if len(columns) > 3 or not numbers:
+                raise InputError("without a header, the columns must be name, prior and likelihood. Add a header.")
+            own, likelihood = {"prior": numbers[0]} if len(numbers) > 1 else {}, numbers[-1:]
+        else:
+            own = {name: table.find(name, "rule") for name in ("prior", "next") if table.has(name)}
+            likelihood = [column for column in columns if fold(table.names[column]).startswith("likelihood")]
+            if source.column is not None or not likelihood:
+                likelihood = [table.find(source.column or "likelihood", "--column")]
+        others = [column for column in columns if column not in (*own.values(), *likelihood)]
+        named = [column for column in others if fold(table.names[column]) in ("name", "hypothesis")] or others[:1]
+        if "prior" not in own and any(table.is_numeric(column) for column in others if column not in named):
+            raise InputError("no column is named prior, though one holds numbers. Name it so, or delete it.")
+        names = Names()
+        fields = [Field(column, PROBABILITY if name == "next" else DENSITY, False) for name, column in own.items()]
+        fields += [Field(column, DENSITY, False) for column in likelihood] + [
+            Field(column, names) for column in named[:1]
+        ]
+        batch = table.read(fields, MOST_HYPOTHESES)
+        if named:
+            batch.require(
+                batch.columns[-1] == np.arange(len(batch)), "this name is used above. Give each hypothesis its own."
+            )
+    found = dict(zip(own, batch.columns, strict=False))
+    likelihoods = Likelihoods.product(np.array(batch.columns[len(own) : len(own) + len(likelihood)]))
+    seen = f"{len(likelihood)} observation{'s' * (len(likelihood) > 1)}"
+    notes = [f"Data: {len(batch)} hypotheses from {table.name}."]
+    return Problem(
+        likelihoods, seen, {"n": len(likelihood)}, notes, names.names or None, found.get("prior"), found.get("next")
+    )

@@ -1,0 +1,92 @@
+"""The flags that say where a table is and how it is written."""
+
+import codecs
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.errors import InputError
+from bayes.inputs.numbers import quote
+from bayes.inputs.source import Stdin
+
+if TYPE_CHECKING:
+    from bayes.inputs.labels import Labels
+    from bayes.inputs.table import Table
+
+_CHARACTERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": ".", "dot": "."}
+
+
+def _read_delimiter(words: list[str], name: str) -> str:
+    delimiter = _CHARACTERS.get(words[0].lower(), words[0])
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter.isalnum() or delimiter in '"\r\n':
+        raise InputError(f"{name}: {quote(words[0])} is no separator. Give one character, such as ; or tab or space.")
+    return delimiter
+
+
+def _read_decimal(words: list[str], name: str) -> str:
+    if (mark := _CHARACTERS.get(words[0].lower(), words[0])) not in (".", ","):
+        raise InputError(f"{name}: {quote(words[0])} is no decimal mark. Give point or comma.")
+    return mark
+
+
+def _read_encoding(words: list[str], name: str) -> str:
+    try:
+        "".encode(codecs.lookup(words[0]).name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{name}: {quote(words[0])} is no encoding. Give one such as cp1252, cp932 or utf-16."
+        ) from None
+    return words[0]
+
+
+File = Annotated[str | None, flags.argument("A table; - or a pipe is stdin.", "FILE")]
+Files = Annotated[list[str] | None, flags.argument("Tables; - or a pipe is stdin.", "FILE…")]
+
+
+def column_flag(help: str) -> flags.Flag:
+    return flags.text(help, "COLUMN").under("Tables")
+
+
+Column = Annotated[str | None, column_flag("The values' column, by name or by number from 1.")]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    header: Annotated[bool, flags.switch("The first line names the columns.")] = False
+    no_header: Annotated[bool, flags.switch("The first line is data.")] = False
+    delimiter: Annotated[str | None, flags.Flag("A character, tab or space.", "CHAR", _read_delimiter)] = None
+    decimal: Annotated[str | None, flags.Flag("The decimal mark.", "point|comma", _read_decimal)] = None
+    skip: Annotated[int | None, flags.whole(0, 10**6, "Lines to pass over at the top.")] = None
+    encoding: Annotated[str | None, flags.Flag("If it is not UTF-8.", "NAME", _read_encoding)] = None
+
+    section = "Tables"
+
+    def path(self, file: str | None, typed: list[str], **table_flags: Any) -> str | None:
+        """The table to read, or None if the observations are in the `typed` flags or there are none.
+
+        `table_flags` are the command's own flags that mean nothing without a table.
+        """
+        if typed and file is not None:
+            what = "the file" if file == "-" or os.path.exists(file) else "the word (no number, so taken as a FILE)"
+            raise InputError(f"{typed[0]} and {what} {quote(file)} both give observations. Keep one, or correct it.")
+        if file is not None or (not typed and Stdin.has_data()):
+            return "-" if file is None else file
+        remedy = f"Leave it out, or give a FILE or a pipe{f' in place of {typed[0]}' if typed else ''}."
+        flags.refuse(f"is about a table, and there is none. {remedy}", **table_flags, **vars(self))
+        return None
+
+    def open(
+        self, path: str, named: Iterable[str | None] = (), labels: "Labels | None" = None, one_list: bool = False
+    ) -> "AbstractContextManager[Table]":
+        """`named` are the columns that will be asked for by name, and `labels` the values if not numbers."""
+        from bayes.inputs.layout import Hints
+        from bayes.inputs.table import open_table
+
+        flags.at_most_one(header=self.header, no_header=self.no_header)
+        header = self.header if self.header or self.no_header else None
+        wanted = tuple(name for name in named if name is not None)
+        hints = Hints(header, self.delimiter, self.decimal, self.skip or 0, self.encoding, wanted, labels, one_list)
+        return open_table(path, hints)

@@ -1,0 +1,76 @@
+"""Pictures with a line for each name: bars and intervals."""
+
+import numpy as np
+
+from bayes.distributions.arrays import real
+from bayes.report.axes import ticks, widened
+from bayes.report.blocks import Bars, Intervals
+from bayes.report.terminal import Terminal, cells, pad, wrap
+
+MOST_NAMES = 25
+_ASCII = str.maketrans("█░▏─├┤●┊┬", "#:|-[]o:+")
+
+
+def draw_rows(block: Bars | Intervals, terminal: Terminal) -> list[str]:
+    width = min(terminal.width, 100)
+    names = [_shortened(terminal.safe(name), width // 3) for name in block.names[:MOST_NAMES]]
+    margin = max(map(cells, names)) + 1
+    room = width - margin - 1
+    columns = list(block.series.values()) if isinstance(block, Bars) else [block.low, block.centre, block.high]
+    values = real([np.broadcast_to(column, len(block.names))[:MOST_NAMES] for column in columns])
+    reference = 0.0 if isinstance(block, Bars) else block.marked
+    shown = np.append(values[abs(values) < 1e300], [] if reference is None else reference)
+    if not shown.size:
+        return []
+    low, high = widened(float(shown.min()), float(shown.max()))
+    places = np.clip((values - low) / (high - low), 0, 1) * (room - 1)
+
+    def glyphs(text: str, code: str = "") -> str:
+        text = text if terminal.unicode else text.translate(_ASCII)
+        return terminal.styled(text, code) if code else text
+
+    lines = []
+    for name, place in zip(names, places.T, strict=True):
+        if isinstance(block, Bars):
+            for index, length in enumerate(np.nan_to_num(place)):
+                main = index == len(place) - 1
+                bar = "░█"[main] * (round(length) + 1) if length >= 0.5 else "▏" * bool(length)
+                lines.append(pad(name * (index == 0), margin) + glyphs(bar, "36" if main else "2"))
+        else:
+            at = None if reference is None else round((reference - low) / (high - low) * (room - 1))
+            lines.append(pad(name, margin) + glyphs(_interval(place.tolist(), room, at), "36"))
+    axis, labels = ["─"] * room, ""
+    for position, label in ticks(low, high, room).items():
+        column = round(position * (room - 1))
+        axis[column] = "┬"
+        start = min(margin + column - len(label) // 2, width - len(label))
+        labels += " " * (start - len(labels)) + label if start > len(labels) or not labels else ""
+    caption = block.x_label
+    if isinstance(block, Bars) and len(block.series) > 1:
+        caption += ": " + ", ".join(f"{glyphs('░█'[index > 0])} {name}" for index, name in enumerate(block.series))
+    if len(block.names) > MOST_NAMES:
+        caption += f" (the first {MOST_NAMES} of {len(block.names):,})"
+    captions = [" " * margin + line for line in wrap(terminal.safe(caption), room) if line]
+    return [*lines, " " * margin + glyphs("".join(axis)), labels, *captions]
+
+
+def _interval(places: list[float], room: int, reference: int | None) -> str:
+    line = [" "] * room
+    if reference is not None:
+        line[reference] = "┊"
+    low, centre, high = (None if place != place else round(place) for place in places)
+    if low is not None and high is not None:
+        line[low : high + 1] = "─" * (high + 1 - low)
+        line[low], line[high] = "├", "┤"
+    if centre is not None:
+        line[centre] = "●"
+    return "".join(line).rstrip()
+
+
+def _shortened(name: str, width: int) -> str:
+    """The table above has it in full."""
+    if cells(name) <= width:
+        return name
+    from rich.cells import set_cell_size
+
+    return set_cell_size(name, width - 1) + "~"

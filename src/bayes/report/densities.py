@@ -1,0 +1,86 @@
+"""Densities as a plot: the range worth showing, the curves, the shaded event and the mode."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, numbers, real
+from bayes.distributions.base import Univariate
+from bayes.distributions.summary import Event, Summary
+from bayes.report.axes import widened
+from bayes.report.blocks import Plot, Series
+from bayes.report.style import Style
+from bayes.report.summaries import event_label
+
+_POINTS = 200
+_RANGE_LEVELS = np.array([[Fraction(1, 2000)], [Fraction(1, 10)], [Fraction(9, 10)], [Fraction(1999, 2000)]])
+
+
+def _range(distribution: Univariate) -> tuple[float, float]:
+    """Nearly all the mass, but little of a heavy tail."""
+    least, low, high, most = np.clip(distribution.quantile(_RANGE_LEVELS)[:, 0], -1e299, 1e299).tolist()
+    reach = max(
+        1.5 * (high - low), float(np.nan_to_num(distribution.sd[0], posinf=0)) * (high - low < (most - least) * 1e-4)
+    )
+    return max(least, low - reach), min(most, high + reach)
+
+
+def _window(main: list[Univariate], background: list[Univariate], points: list[float]) -> tuple[float, float]:
+    """The main curves' range, taking in the others and the points asked about unless that would dwarf it."""
+    ranges = list(map(_range, main))
+    low, high = min(end for end, _ in ranges), max(end for _, end in ranges)
+    floor, ceiling = (float(np.max(end)) for end in main[0].support)
+    widest = 8 * (high - low) + 10 * main[0].discrete
+    for start, end in [(floor, ceiling), *((x, x) for x in points), *map(_range, background)]:
+        if max(high, end) - min(low, start) <= widest:
+            low, high = min(low, start), max(high, end)
+    margin = (high - low) * 0.08
+    return widened(max(low - margin, floor), min(high + margin, ceiling))
+
+
+def _holds(event: Event, x: Array) -> Array:
+    first, last = (real(numbers(event.points[end]))[0] for end in (0, -1))
+    truths = {"above": x > first, "below": x < first, "at_least": x >= first, "at_most": x <= first}
+    return np.asarray(truths.get(event.kind, (x >= first) & (x <= last)))
+
+
+def density_plot(curves: dict[str, Summary], background: dict[str, Summary], symbol: str, style: Style) -> Plot:
+    """Each summary has one record. A lone main curve has its first event shaded and its mode marked."""
+    shown = {name: summary.distribution for name, summary in background.items() if summary.distribution.proper[0]}
+    lead = next(iter(curves.values()))
+    event = next(iter(lead.questions.events), None) if len(curves) == 1 else None
+    points = [float(real(numbers(x))[0]) for x in event.points] if event else []
+    low, high = _window([summary.distribution for summary in curves.values()], list(shown.values()), points)
+    discrete = lead.distribution.discrete
+    x = low + (np.arange(_POINTS) + 0.5) / _POINTS * (high - low)
+    if discrete:
+        x = np.unique(np.round(np.linspace(max(low, 0), high, _POINTS)))
+        low, high = x[0] - 0.5, x[-1] + 0.5
+
+    def heights(distribution: Univariate) -> Array:
+        return real(np.exp(distribution.log_density(x[:, None])[:, 0]))
+
+    main = {name: heights(summary.distribution) for name, summary in curves.items()}
+    behind = {name: heights(distribution) for name, distribution in shown.items()}
+    # A pole at an end would flatten all the rest, so the top is taken from a little way in.
+    inner = slice(None) if discrete else slice(3, -3)
+    top = max(float(np.nan_to_num(y[inner]).max()) for y in main.values())
+    top = min(max([top, *(float(y[inner].max()) for y in behind.values())]), 3 * top)
+
+    def series() -> Iterator[Series]:
+        y = next(iter(main.values()))
+        inside = _holds(event, x) if event else np.zeros(len(x), dtype=bool)
+        name = event_label(event, symbol, style, float(lead.sd[0])) if event else ""
+        yield from (Series(key, x, curve, "dots") for key, curve in behind.items())
+        if discrete and len(main) == 1:
+            yield Series(next(iter(main)), x[~inside], y[~inside], "stems", 1 if event else 0)
+            yield Series(name, x[inside], y[inside], "stems")
+            return
+        yield Series(name, x[inside], y[inside], "shade")
+        kind = "points" if discrete else "line"
+        yield from (Series(key, x, curve, kind, index) for index, (key, curve) in enumerate(main.items()))  # type: ignore[arg-type]
+        if len(main) == 1:
+            yield Series("mode", lead.mode, 0, "mark")
+
+    return Plot(symbol, "probability" if discrete else "density", list(series()), (low, high), (0, top), discrete)

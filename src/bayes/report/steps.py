@@ -1,0 +1,20 @@
+"""Worked steps as blocks and as JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from bayes.report import latex
+from bayes.report.blocks import Block, Formula, Heading, Step
+from bayes.report.terminal import Terminal
+from bayes.report.text import write_text
+
+
+def step_blocks(steps: Iterable[Step]) -> Iterator[Block]:
+    for number, step in enumerate(steps, 1):
+        yield Heading(f"{number}. {step.title}")
+        yield from step.blocks
+
+
+def step_tree(step: Step) -> dict[str, str]:
+    formulas = [latex.formula(line) for block in step.blocks if isinstance(block, Formula) for line in block.lines]
+    text = write_text(step.blocks, Terminal(width=10**6))
+    return {"title": step.title, "text": text.strip(), "latex": " \\\\\n".join(formulas)}

@@ -1,0 +1,103 @@
+"""How numbers are written. Rounding never makes different things look the same."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+Number = Any  # a Fraction, an int or a float
+_LN10 = math.log(10)
+
+
+@dataclass(frozen=True)
+class Style:
+    digits: int = 4
+    pictures: bool = True
+    most_rows: int | None = None  # of a long table
+
+    def head(self, rows: int) -> int:
+        """How many of a table's rows to show."""
+        return rows if self.most_rows is None or rows <= self.most_rows + 5 else self.most_rows
+
+    def number(self, value: Number, spread: Number = None) -> str:
+        """Rounded, with enough digits to show a difference of `spread`, and to tell 0.999999 from 1."""
+        if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
+            size = math.log(abs(value.numerator)) - math.log(value.denominator)
+            return "-" * (value < 0) + self.from_log(size)
+        x = float(value)
+        if not math.isfinite(x):
+            return "undefined" if x != x else "infinite" if x > 0 else "-infinite"
+        if x == int(x) and abs(x) < 1e13 and (isinstance(value, float) or value == x):
+            return str(int(x))
+        if isinstance(value, Fraction) and 0 < 1 - value < 1e-12:
+            return f"1 - {self.number(1 - value)}"
+        power, digits = math.floor(math.log10(abs(x))), self.digits
+        for gap in (spread, 1 - x):
+            if gap is not None and 0 < gap < abs(x) * 0.1:
+                digits = max(digits, power - math.floor(math.log10(max(gap, abs(x) * 1e-16))) + 2)
+        digits = min(digits, 17)
+        nudged = x * (1 + 4e-16) if digits < 13 else x  # a half rounds up, as it does by hand
+        if -5 < power < max(digits, 7):
+            text = f"{nudged:.{max(digits - 1 - power, 0)}f}"
+            return _trimmed(text) if abs(float(text) - x) <= 4e-16 * abs(x) else text
+        mantissa, exponent = f"{nudged:.{digits - 1}e}".split("e")
+        exact = abs(float(f"{mantissa}e{exponent}") - x) <= 4e-16 * abs(x)
+        return f"{_trimmed(mantissa) if exact else mantissa}e{int(exponent)}"
+
+    def from_log(self, log_value: float) -> str:
+        """A positive number from its natural log, however small or large: 8.719e-600."""
+        if not 690 < abs(log_value) < math.inf:
+            return self.number(float(f"{math.exp(log_value):.14g}") if self.digits < 14 else math.exp(log_value))
+        power = log_value / _LN10
+        # The log's own digits are shared between the exponent and the mantissa.
+        digits = min(self.digits, 14 - len(str(abs(int(power)))))
+        if digits < 1:
+            return f"10^({self.number(power)})"
+        mantissa, carry = f"{10 ** (power % 1):.{digits - 1}e}".split("e")
+        return f"{mantissa}e{math.floor(power) + int(carry)}"
+
+    def chance(self, log_p: float, log_rest: float) -> str:
+        """A probability, from its log and that of its complement."""
+        return f"1 - {self.from_log(log_rest)}" if -math.inf < log_rest < -20 else self.from_log(log_p)
+
+    def exact(self, value: Number, spread: Number = None) -> str:
+        """4/13 ≈ 0.3077, or the decimal alone where a fraction would not help."""
+        decimal, fraction = self.number(value, spread), _fraction(value)
+        if fraction is None:
+            return decimal
+        if _terminating(value) != decimal:
+            return f"{fraction} ≈ {decimal}"
+        return f"{fraction} = {decimal}" if value.denominator <= 20 and abs(value) < 10 else decimal
+
+    def given(self, value: Number, spread: Number = None) -> str:
+        """A parameter or an input, in full where that is short: 5.1, 1/3."""
+        return _terminating(value) or _fraction(value) or self.number(value, spread)
+
+    def interval(self, low: float, high: float, spread: Number = None) -> str:
+        width = high - low if spread is None or spread != spread else min(spread, high - low)
+        return f"[{self.number(low, width)}, {self.number(high, width)}]"
+
+    def percent(self, level: Fraction) -> str:
+        return f"{self.given(level * 100)}%"
+
+    def count(self, n: Number, one: str, many: str = "") -> str:
+        return f"{self.given(n)} {one if n == 1 else many or one + 's'}"
+
+
+def _trimmed(decimal: str) -> str:
+    return decimal.rstrip("0").rstrip(".") if "." in decimal else decimal
+
+
+def _fraction(value: Number) -> str | None:
+    if not isinstance(value, Fraction) or not 1 < value.denominator < 10**5 or abs(value.numerator) >= 10**6:
+        return None
+    return str(value)
+
+
+def _terminating(value: Number) -> str | None:
+    """The whole decimal, if it is a short one."""
+    if not isinstance(value, Fraction) or 10**12 % value.denominator or not (value == 0 or 1e-4 <= abs(value) < 1e13):
+        return None
+    whole, part = divmod(abs(value.numerator) * (10**12 // value.denominator), 10**12)
+    text = _trimmed(f"{'-' * (value < 0)}{whole}.{part:012d}")
+    return text if len(text) <= 15 else None

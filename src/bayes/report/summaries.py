@@ -1,0 +1,204 @@
+"""A distribution's summary as a JSON tree and as the rows of a table."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, numbers, real
+from bayes.distributions.base import Distribution
+from bayes.distributions.mixture import Mixture
+from bayes.distributions.summary import Event, EventKind, Summary
+from bayes.report.blocks import Table
+from bayes.report.style import Style
+from bayes.report.tree import Column, exact_values, plain
+
+_SIGNS = {"above": ">", "below": "<", "at_least": "≥", "at_most": "≤", "exactly": "="}
+# Which parameters a family's name is followed by, and under what word where their order would not say.
+_SHOWN = {
+    "gamma": {"shape": "", "rate": ""},
+    "normal": {"mean": "", "sd": "sd="},
+    "student-t": {"df": "df=", "loc": "loc=", "scale": "scale="},
+}
+
+
+def family_tree(distribution: Distribution) -> dict[str, Any]:
+    return {"family": distribution.family, "params": distribution.params}
+
+
+def summary_tree(summary: Summary, log_bayes_factors: Array | None = None) -> dict[str, Any]:
+    distribution, questions = summary.distribution, summary.questions
+    tree = family_tree(distribution)
+    if isinstance(distribution, Mixture):
+        tree |= {"components": list(map(family_tree, distribution.components)), "weights": distribution.weights.T}
+    tree |= {
+        "mean": summary.mean,
+        "median": summary.median,
+        "mode": summary.mode,
+        "variance": summary.variance,
+        "sd": summary.sd,
+        "level": float(questions.level),
+        "eti": _or_null(summary.eti),
+        "hdi": _or_null(summary.hdi),
+    }
+    tree |= {kind: [] for kind in get_args(EventKind)}
+    for index, event in enumerate(questions.events):
+        log_p = summary.log_chances[:, index, 0]
+        keys = ("low", "high") if event.kind == "between" else ("x",)
+        tree[event.kind].append(
+            dict(zip(keys, map(numbers, event.points), strict=True))
+            | {"p": np.exp(log_p), "log10_p": log_p / math.log(10)}
+            | {"bayes_factor": None if log_bayes_factors is None else np.exp(log_bayes_factors[:, index])}
+        )
+    tree["quantiles"] = [{"p": float(p), "x": x} for p, x in zip(questions.quantiles, summary.quantiles.T, strict=True)]
+    tree["exact"] = exact_values(mean=summary.mean, mode=summary.mode, variance=summary.variance)
+    return tree
+
+
+def _or_null(intervals: Array) -> Array | Column:
+    """Without the NaN that pads a record's pieces, and null for a record that has none."""
+    if not np.isnan(intervals).any():
+        return intervals
+    if intervals.ndim == 2:
+        return Column([None if row[0] != row[0] else row for row in plain(intervals)])
+    return Column([[piece for piece in row if piece[0] == piece[0]] or None for row in plain(intervals)])
+
+
+def label(distribution: Distribution, style: Style, row: int = 0) -> str:
+    """Beta(5, 10), for one record."""
+    if isinstance(distribution, Mixture):
+        weights = map(style.from_log, distribution.log_weights[:, row])
+        parts = zip(weights, distribution.components, strict=True)
+        return " + ".join(f"{weight} × {label(part, style, row)}" for weight, part in parts)
+    params = {name: values[0] for name, values in distribution[[row]].params.items()}
+    if distribution.family == "normal" and not params["precision"]:
+        return "Flat"
+    if distribution.family == "dirichlet":
+        texts = [*map(style.given, params["alpha"][:10]), *["…"] * (len(params["alpha"]) > 10)]
+    else:
+        spread = params.get("sd", params.get("scale") if "loc" in params else None)
+        shown = _SHOWN.get(distribution.family, dict.fromkeys(params, ""))
+        centres = ("mean", "loc")
+        texts = [word + style.given(params[name], spread if name in centres else None) for name, word in shown.items()]
+    return f"{distribution.family.capitalize()}({', '.join(texts)})"
+
+
+def event_label(event: Event, symbol: str, style: Style, spread: float | None = None) -> str:
+    """P(θ > 0.5), with the first record's point."""
+    points = [style.given(numbers(x)[0], spread) for x in event.points]
+    if event.kind == "between":
+        return f"P({points[0]} ≤ {symbol} ≤ {points[1]})"
+    return f"P({symbol} {_SIGNS[event.kind]} {points[0]})"
+
+
+class Cells:
+    """The text of each of a summary's answers, for one record at a time."""
+
+    def __init__(self, summary: Summary, style: Style) -> None:
+        self.summary, self.style = summary, style
+        self._support = [] if summary.distribution.discrete else list(summary.distribution.support)
+        self.spreads = np.fmin(real(summary.sd), (summary.eti[:, 1] - summary.eti[:, 0]) / 4).tolist()
+
+    def moment(self, values: Array, row: int) -> str:
+        return self.style.exact(values[row], self.spreads[row])
+
+    def mode(self, modes: Array, row: int) -> str:
+        return "not unique" if modes[row] != modes[row] else self.moment(modes, row)
+
+    def point(self, x: float, row: int) -> str:
+        """A quantile is never at the very end of a continuous range, though a float may not tell."""
+        if x in self._support:
+            return f"≈{x:.0f}" if math.isfinite(x) else "over 1e308" if x > 0 else "under -1e308"
+        return self.style.number(x, self.spreads[row])
+
+    def eti(self, row: int) -> str:
+        low, high = self.summary.eti[row].tolist()
+        return f"[{self.point(low, row)}, {self.point(high, row)}]"
+
+    def hdi(self, row: int) -> str:
+        pieces = [piece for piece in self.summary.hdi[row].tolist() if piece[0] == piece[0]]
+        texts = [[self.style.number(x, self.spreads[row]) for x in piece] for piece in pieces]
+        for piece, text in zip(pieces, texts, strict=True):
+            if piece[0] == piece[1] and piece[0] in self._support:
+                text[piece[0] == self._support[0]] = self.point(piece[0], row)
+        return " and ".join(f"[{low}, {high}]" for low, high in texts)
+
+    def chance(self, event: int, row: int) -> str:
+        return self.style.chance(*self.summary.log_chances[row, event].tolist())
+
+    def column(self, row: int = 0) -> list[str]:
+        """In the order of `row_labels`."""
+        summary, style = self.summary, self.style
+        return [
+            self.moment(summary.mean, row),
+            self.mode(summary.mode, row),
+            self.point(float(summary.median[row]), row),
+            style.number(summary.sd[row]),
+            style.exact(summary.variance[row]),
+            self.eti(row),
+            self.hdi(row),
+            *(self.point(x, row) for x in summary.quantiles[row].tolist()),
+            *(self.chance(event, row) for event in range(len(summary.questions.events))),
+        ]
+
+
+def row_labels(summary: Summary, symbol: str, style: Style) -> list[str]:
+    questions = summary.questions
+    level, spread = style.percent(questions.level), float(real(summary.sd)[0])
+    return [
+        *("mean", "mode", "median", "sd", "variance", f"{level} equal-tailed", f"{level} highest-density"),
+        *(f"{style.percent(p)} quantile" for p in questions.quantiles),
+        *(event_label(event, symbol, style, spread) for event in questions.events),
+    ]
+
+
+def summary_table(columns: dict[str, Summary], symbol: str, style: Style, corner: str = "") -> Table:
+    """Distributions that were asked the same questions, side by side; improper ones are left out."""
+    proper = {name: summary for name, summary in columns.items() if summary.distribution.proper[0]}
+    labels = row_labels(list(proper.values())[-1], symbol, style)
+    cells = [Cells(summary, style).column() for summary in proper.values()]
+    return Table([corner, *proper], [list(row) for row in zip(labels, *cells, strict=True)])
+
+
+def record_table(
+    summary: Summary,
+    names: Sequence[str],
+    corner: str,
+    symbol: str,
+    style: Style,
+    leading: dict[str, list[str]],
+    modes: Array | None = None,
+) -> Table:
+    """A row for each name. There may be more records than names: those are counted as left out."""
+    rows = range(len(names))
+    shown = summary[: len(names)] if len(names) < len(summary.distribution) else summary
+    cells, questions = Cells(shown, style), shown.questions
+    columns = {"mean": list(map(style.number if modes is None else style.exact, shown.mean.tolist(), cells.spreads))}
+    if modes is not None:
+        columns["mode"] = [cells.mode(modes, row) for row in rows]
+    columns["sd"] = list(map(style.number, shown.sd.tolist()))
+    columns[f"{style.percent(questions.level)} equal-tailed"] = list(map(cells.eti, rows))
+    for p, points in zip(questions.quantiles, shown.quantiles.T.tolist(), strict=True):
+        columns[f"{style.percent(p)} quantile"] = list(map(cells.point, points, rows))
+    for index, event in enumerate(questions.events):
+        # A default tail is cut at each record's own point.
+        if np.ptp(real(event.points[0])) == 0:
+            columns[event_label(event, symbol, style)] = [cells.chance(index, row) for row in rows]
+    for row in np.flatnonzero(~shown.distribution.proper):
+        for name, column in columns.items():
+            column[row] = "improper" * (name == "mean")
+    body = list(zip(names, *leading.values(), *columns.values(), strict=True))
+    return Table([corner, *leading, *columns], body, len(summary.distribution) - len(names))
+
+
+def caveats(summaries: Sequence[Summary], means_only: Sequence[Summary] = ()) -> list[str]:
+    """Why a cell has no number, or says 0."""
+    proper = [summary for summary in summaries if summary.distribution.proper.all()]
+    notes = []
+    moments = [summary.variance for summary in proper] + [summary.mean for summary in means_only]
+    if not all(np.isfinite(real(moment)).all() for moment in moments):
+        notes.append("A moment is infinite or undefined where the tails are too heavy for its integral.")
+    if any(not s.distribution.discrete and any(e.kind == "exactly" for e in s.questions.events) for s in proper):
+        notes.append("Any single value of a continuous quantity has probability 0; try --between.")
+    return notes

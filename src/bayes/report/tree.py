@@ -1,0 +1,155 @@
+"""Results as JSON: built column by column, written record by record, and searched by path."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import orjson
+
+from bayes.distributions.arrays import Array, is_exact, real
+from bayes.errors import InputError
+from bayes.inputs.numbers import quote
+
+SCHEMA = 1
+_LONGEST_FRACTION = 2000  # bits
+
+
+@dataclass(frozen=True)
+class Column:
+    """A value for each record, or one for all, where an array will not do."""
+
+    values: list[Any]
+
+
+@dataclass(frozen=True)
+class Records:
+    """A list of trees of one shape. Each array or Column in `tree` has an entry for every record, or one for all."""
+
+    tree: Any
+    size: int
+
+    def expand(self) -> list[Any]:
+        values = _unstack(self.tree)
+        return values if len(values) == self.size else values * self.size
+
+
+def single(tree: Any) -> Any:
+    """The one record of a tree of arrays."""
+    return _unstack(tree)[0]
+
+
+def _unstack(node: Any) -> list[Any]:
+    """The node's value in each record; just one value if all records share it."""
+    if isinstance(node, np.ndarray):
+        return plain(node)
+    if isinstance(node, Column):
+        return node.values
+    if not isinstance(node, dict | list) or not node:
+        return [node]
+    parts = [_unstack(part) for part in (node.values() if isinstance(node, dict) else node)]
+    size = max(map(len, parts))
+    rows = zip(*(part if len(part) == size else repeat(part[0], size) for part in parts), strict=True)
+    return list(map(dict, map(zip, repeat(tuple(node)), rows))) if isinstance(node, dict) else list(map(list, rows))
+
+
+def plain(values: Array) -> list[Any]:
+    """As Python's own numbers, whole where they all are."""
+    values = real(values) if is_exact(values) else values
+    if values.dtype.kind == "f" and ((values == values.round()) & (abs(values) < 2**53)).all():
+        values = values.astype(np.int64)
+    return list(values.tolist())
+
+
+def fraction_text(value: Any) -> str | None:
+    if (
+        isinstance(value, Fraction | int)
+        and max(abs(value.numerator), value.denominator).bit_length() < _LONGEST_FRACTION
+    ):
+        return str(value)
+    return None
+
+
+def exact_values(**columns: Array) -> Column:
+    """For each record, those of the named values that are fractions, as text."""
+    exact = {name: column for name, column in columns.items() if is_exact(column)}
+    if not exact:
+        return Column([{}])
+
+    def text(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return fraction_text(value)
+        texts = list(map(fraction_text, value))
+        return texts if all(texts) else None
+
+    rows = zip(*exact.values(), strict=True)
+    return Column(
+        [{name: found for name, value in zip(exact, row, strict=True) if (found := text(value))} for row in rows]
+    )
+
+
+def _simplify(node: Any) -> Any:
+    if isinstance(node, Records):
+        return node.expand()
+    if isinstance(node, np.ndarray):
+        return plain(node)
+    if isinstance(node, Fraction | np.generic):
+        return plain(np.array([node]))[0]
+    raise TypeError(type(node))
+
+
+def to_json(tree: Any, indent: bool = False) -> bytes:
+    """Strict JSON in full precision: NaN and the infinities become null."""
+    return orjson.dumps(tree, _simplify, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_INDENT_2 * indent)
+
+
+def pick(tree: dict[str, Any], path: str, flag: str = "--get") -> Any:
+    """The value at a dotted path. A name alone, such as mean or alpha, is looked for in the posterior too."""
+    return _pick(tree, path, f"{flag} {path}")
+
+
+def _pick(node: Any, path: str, where: str) -> Any:
+    if isinstance(node, Records | np.ndarray):
+        node = _simplify(node)
+    if not path:
+        return node
+    key, _, rest = path.partition(".")
+    if isinstance(node, list):
+        return _pick(*_entry(node, path, where), where)
+    if not isinstance(node, dict):
+        raise InputError(
+            f"{where}: there is nothing within {'null' if node is None else 'a single value'}. Drop .{path}."
+        )
+    main = node.get("posterior") or node.get("distribution")
+    places = [node, *([main] if isinstance(main, dict) else [])]
+    places += [place["params"] for place in places if "params" in place]
+    for place in places:
+        if key in place:
+            return _pick(place[key], rest, where)
+    known = ", ".join(dict.fromkeys(name for place in places for name in place))
+    raise InputError(f"{where}: there is no {quote(key)}. Choose from {known}.")
+
+
+def _entry(entries: list[Any], path: str, where: str) -> tuple[Any, str]:
+    """A list's entry, by index or by name, and the rest of the path."""
+    names = [str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None for entry in entries]
+    key, _, rest = path.partition(".")
+    if path.startswith("@"):
+        fitting = [name for name in names if name is not None and f"{path}.".startswith(f"@{name}.")]
+        if fitting:
+            name = max(fitting, key=len)
+            return entries[names.index(name)], path[len(name) + 2 :]
+    elif key.isdecimal() and len(key) < 10 and int(key) < len(entries):
+        if key in names and names.index(key) != int(key):
+            raise InputError(f"{where}: {key} is both an index and another entry's name. Write @{key} for the name.")
+        return entries[int(key)], rest
+    elif key in names:
+        return entries[names.index(key)], rest
+    if not entries:
+        raise InputError(f"{where}: that list is empty. Ask the question that fills it.")
+    named = ", ".join(quote(name) for name in names[:8] if name is not None)
+    raise InputError(
+        f"{where}: the list has no entry {quote(key)}. Give an index from 0 to {len(entries) - 1}"
+        + (f", or a name (with @ before one that has dots or digits), such as {named}." if named else ".")
+    )

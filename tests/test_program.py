@@ -1,0 +1,111 @@
+"""The program as a process: help, examples, completion and start-up."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bayes import __version__
+from bayes.cli.app import app
+
+ROOT = Path(__file__).parent.parent
+COMMANDS = app.all_commands()
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def shell(script, folder, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "COLUMNS": "80", "PYTHONIOENCODING": "utf-8"} | variables
+    return subprocess.run(
+        ["bash", "-c", script], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_help_has_examples_that_run(bayes, command, tmp_path):
+    assert command.name in bayes.text("")
+    assert command.examples[0] in bayes.text(f"{command.name} --help")
+    assert "Usage" in bayes.text(f"{command.name} --help", encoding="ascii")
+    for example in command.examples:
+        result = shell(example, tmp_path)
+        assert (result.returncode, bool(result.stdout)) == (0, True), result.stderr
+
+
+def examples(page):
+    """Each `$ command` in a console block, with the lines shown under it."""
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    return re.findall(r"^\$ ((?:.*[\\|]\n)*.*)\n((?:(?!\$ ).*\n)*)", blocks, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_manuals_examples_print_what_it_shows(page, tmp_path):
+    """A page's commands run in order, in one folder. A line of … stands for any lines."""
+    for script, shown in examples(page):
+        result = shell(script, tmp_path)
+        assert result.returncode == 0 or shown.startswith("Error") or "--check" in script, (script, result.stderr)
+        printed = (result.stderr + result.stdout).splitlines()
+        assert [line for line in shown.splitlines() if line not in ("", "…", *printed)] == [], script
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_the_manual_has_an_example_of_every_command(command):
+    assert any(f"bayes {command.name}" in script for page in PAGES for script, _ in examples(page))
+
+
+@pytest.mark.parametrize(("name", "file"), [("bash", "bayes.bash"), ("zsh", "_bayes"), ("fish", "bayes.fish")])
+def test_the_completion_scripts_are_current(bayes, name, file):
+    assert (ROOT / "completions" / file).read_text("utf-8") == bayes.text(f"completion {name}"), (
+        "run completions/update"
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("bet", "beta"), ("beta --prior-q", "--prior-quantiles"), ("dist stu", "student-t")]
+)
+def test_bash_completes_without_python(typed, offered):
+    script = f". completions/bayes.bash; COMP_WORDS=(bayes {typed}); COMP_CWORD={len(typed.split())}; PATH= _bayes"
+    script += '; echo "${COMPREPLY[@]}"'
+    assert shell(script, ROOT).stdout == f"{offered}\n"
+
+
+@pytest.mark.parametrize("line", ["--help", "beta --help", "beta --sucess 3", "beta --success x", "bta", "--version"])
+def test_help_and_slips_load_no_numerical_library(line, tmp_path):
+    imported = shell(f"bayes {line}", tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "typer" in imported
+    assert not re.search("numpy|scipy|pyarrow", imported)
+
+
+def test_homework_loads_only_what_it_needs(tmp_path):
+    imported = shell("echo 1 0 1 | bayes beta", tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "scipy.special" in imported
+    assert not re.search(r"scipy\.stats|scipy\.optimize|pyarrow|pydantic|numpy\.f2py\.", imported)
+
+
+@pytest.mark.skipif(not shutil.which("head"), reason="needs head")
+def test_a_closed_pipe_is_no_error(tmp_path):
+    result = shell("seq 3000 | sed 's/$/,1/' | bayes poisson --by 1 --column 2 | head -1", tmp_path)
+    assert (result.stdout.count("\n"), result.stderr) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("line", "mention"),
+    [
+        ("bta", "Did you mean beta?"),
+        ("beta --sucess 3", "Did you mean --success?"),
+        ("beta --success 1 --success 2", "twice"),
+        ("beta --success --fail 2", "needs a value"),
+        ("beta --json=1", "no value"),
+        ("beta a.csv b.csv", "too many"),
+        ("beta no-such.csv", "no file"),
+    ],
+)
+def test_slips_in_the_command_line(bayes, line, mention):
+    assert mention in bayes.refusal(line)
+
+
+def test_version(bayes):
+    assert bayes.text("--version") == f"bayes {__version__}\n"
