@@ -13,6 +13,8 @@ _bayes() {
         'dist dist '*) offer='beta gamma inverse-gamma normal student-t binomial poisson beta-binomial negative-binomial exponential dirichlet' ;;
         'em-step '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --weights --means --sds --vars --precisions --data --steps --format --json --get --digits --no-plot --help' ;;
         'em-step --format '*) offer='text json' ;;
+        'exponential '*' -'*) offer='--prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --total --n --format --json --get --digits --no-plot --help' ;;
+        'exponential --format '*) offer='text json' ;;
         'gamma '*' -'*) offer='--prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --mean --data --n --sum-squares --of --format --json --get --digits --no-plot --help' ;;
         'gamma --of '*) offer='variance sd precision' ;;
         'gamma --format '*) offer='text json' ;;
@@ -31,7 +33,7 @@ _bayes() {
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='beta completion dirichlet dist em-step gamma irt-prob mh-accept normal poisson rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes

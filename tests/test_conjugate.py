@@ -18,6 +18,12 @@ def lists(elements):
 reals = lists(st.integers(-50, 50).map(lambda tenths: tenths / 10))
 # For each model: its flags and prior from two numbers, its data, and one observation's density.
 MODELS = {
+    "exponential": (
+        "exponential --prior {} {}",
+        lambda a, b: stats.gamma(a, scale=1 / b),
+        lists(positive),
+        lambda x, rate: stats.expon.pdf(x, scale=1 / rate),
+    ),
     "beta": ("beta --prior {} {}", stats.beta, lists(st.integers(0, 1)), stats.bernoulli.pmf),
     "poisson": (
         "poisson --prior {} {}",
@@ -57,7 +63,8 @@ def test_the_update_is_normalised_prior_times_likelihood(bayes, model, a, b, sou
             prior.support()[0],
             min(prior.support()[1], high),
         )
-        inner = lambda x: np.nan_to_num(f(x) * np.exp(prior.logpdf(x)) * likelihood(x))  # noqa: E731
+        ends = np.where(ends == 0, 1e-100, ends)  # scipy's densities overflow nearer 0
+        inner = lambda x: np.nan_to_num(f(x) * prior.pdf(x) * likelihood(x))  # noqa: E731
         return integrate.tanhsinh(inner, ends[:-1], ends[1:], minlevel=5, maxlevel=5).integral.sum()
 
     evidence = integral(lambda x: 1)

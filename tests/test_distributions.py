@@ -12,6 +12,7 @@ from bayes.distributions.beta import Beta
 from bayes.distributions.beta_binomial import BetaBinomial
 from bayes.distributions.counts import Binomial, NegativeBinomial, Poisson
 from bayes.distributions.gamma import Gamma, InverseGamma, RootInverseGamma
+from bayes.distributions.lomax import Lomax
 from bayes.distributions.mixture import mix
 from bayes.distributions.normal import Normal, StudentT
 from bayes.distributions.summary import Event, Questions, Summary
@@ -32,6 +33,7 @@ CONTINUOUS = [
     InverseGamma(F(9, 2), 27),
     RootInverseGamma(F(7, 2), 27),
     RootInverseGamma(300, 27),
+    Lomax(F(9, 2), 3),
     Normal(24, 5),
     StudentT(5, -3, 4),
     mixture(0.4, Beta(20, 80), Beta(60, 30)),

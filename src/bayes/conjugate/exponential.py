@@ -1,0 +1,28 @@
+"""Waiting times at an unknown rate λ ~ Gamma(shape, rate)."""
+
+from bayes.conjugate.model import Model, gamma_log_average
+from bayes.conjugate.statistics import Totals
+from bayes.distributions.arrays import Array, Numbers, ratio
+from bayes.distributions.gamma import Gamma
+from bayes.distributions.lomax import Lomax
+
+
+class ExponentialModel(Model[Gamma, Totals]):
+    name = "exponential"
+
+    def update(self, prior: Gamma, data: Totals) -> Gamma:
+        """Gamma(shape + n, rate + Σx)"""
+        return Gamma(prior.shape + data.n, prior.rate + data.total)
+
+    def describe(self, data: Totals) -> dict[str, Array]:
+        return {"total": data.total}
+
+    def mle(self, data: Totals) -> Array:
+        return ratio(data.n, data.total)
+
+    def log_marginal(self, prior: Gamma, data: Totals) -> Array:
+        return gamma_log_average(prior, data.n, data.total)
+
+    def predictive(self, belief: Gamma, n: Numbers) -> Lomax:
+        """Of the next wait alone."""
+        return Lomax(belief.shape, belief.rate)
