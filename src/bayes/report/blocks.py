@@ -27,6 +27,13 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class Diagram:
+    """Lines whose spacing matters, shown as they are. Keep them to ASCII and to 38 columns."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Table:
     """The first column labels the rows. `omitted` counts the rows left out at the end."""
 
@@ -82,7 +89,7 @@ class Intervals:
 
 
 Picture = Plot | Bars | Intervals
-Block = Heading | Note | Formula | Table | Picture
+Block = Heading | Note | Formula | Diagram | Table | Picture
 
 
 @dataclass(frozen=True)
@@ -90,4 +97,4 @@ class Step:
     """One step of a worked solution."""
 
     title: str
-    blocks: Sequence[Note | Formula | Table]
+    blocks: Sequence[Note | Formula | Diagram | Table]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bayes.report.blocks import Block, Formula, Heading, Note, Plot, Table
+from bayes.report.blocks import Block, Diagram, Formula, Heading, Note, Plot, Table
 from bayes.report.terminal import Terminal, cells, pad, wrap
 
 _GAP = "   "
@@ -28,6 +28,8 @@ def _lines(block: Block, terminal: Terminal) -> Iterable[str]:
         return [line for text in block.lines for line in wrap(safe(text), width)]
     if isinstance(block, Formula):
         return [f"  {line}" for text in block.lines for line in wrap(safe(text), width - 2, "    ")]
+    if isinstance(block, Diagram):
+        return [f"  {safe(line)}" for line in block.lines]
     if isinstance(block, Table):
         return _table(block, terminal)
     if isinstance(block, Plot):
