@@ -1,0 +1,206 @@
+"""Typed arithmetic, evaluated on whole arrays. It works in floats and can do nothing but compute."""
+
+import math
+import operator
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, real
+from bayes.inputs.numbers import quote
+from bayes.inputs.syntax import Node, Parser
+
+Values = Mapping[str, Numbers]
+Compiled = Callable[[Values], Any]
+CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "inf": math.inf}
+
+
+def _special(name: str) -> Callable[..., Any]:
+    """scipy is imported only by an expression that needs it."""
+
+    def function(*arguments: Numbers) -> Any:
+        from scipy import special
+
+        return getattr(special, name)(*arguments)
+
+    return function
+
+
+def _truth(test: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda a, b: test(a, b) * 1.0
+
+
+def _lchoose(n: Numbers, k: Numbers) -> Any:
+    return -np.log1p(n) - _special("betaln")(n - k + 1, k + 1)
+
+
+_SAME = "exp expm1 log log1p log2 log10 sqrt abs sign floor ceil sin cos tan asin acos atan sinh cosh tanh"
+# Each function, and how many arguments it takes; 0 is any number from two.
+FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
+    **{name: (getattr(np, name), 1) for name in _SAME.split()},
+    "ln": (np.log, 1),
+    "sigmoid": (lambda x: 1 / (1 + np.exp(-x)), 1),
+    "logit": (lambda p: np.log(p) - np.log1p(-p), 1),
+    "softplus": (lambda x: np.logaddexp(0, x), 1),
+    "lgamma": (_special("gammaln"), 1),
+    "gamma": (_special("gamma"), 1),
+    "factorial": (lambda n: _special("gamma")(n + 1), 1),
+    "erf": (_special("erf"), 1),
+    "lbeta": (_special("betaln"), 2),
+    "choose": (_special("binom"), 2),
+    "lchoose": (_lchoose, 2),
+    "pow": (np.power, 2),
+    "min": (lambda *values: reduce(np.minimum, values), 0),
+    "max": (lambda *values: reduce(np.maximum, values), 0),
+    "if": (lambda test, yes, no: np.where(test != 0, yes, no), 3),
+}
+_COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal}
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "negative": np.negative},
+    **{sign: _truth(test) for sign, test in _COMPARE.items()},
+    **{"!=": _truth(np.not_equal), "and": _truth(np.logical_and), "or": _truth(np.logical_or)},
+    **{name: function for name, (function, _) in FUNCTIONS.items()},
+}
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Call it with a float or an array of floats for each variable. The result has the shape of those it uses.
+
+    Where plain arithmetic overflows, as in log(1 + exp(800)), it is done again in logs. 0 times anything is 0.
+    """
+
+    text: str
+    variables: tuple[str, ...]  # those it uses, in order of appearance
+    _tree: Node
+    _plain: Compiled
+
+    @classmethod
+    def parse(cls, text: str, flag: str, known: Collection[str] | None = None, remedy: str = "") -> "Expression":
+        """Any name is a variable, unless `known` lists them; then `remedy` says how to declare another."""
+        parser = Parser(text, flag)
+        tree = _resolved(parser.tree(), parser, known, remedy)
+        variables = tuple(dict.fromkeys(node.text for node in tree.walk() if node.kind == "name"))
+        return cls(text.strip(), variables, tree, _compiled(tree))
+
+    def __call__(self, values: Values) -> Array:
+        result = self._plain(values)
+        if not np.isfinite(result).all():
+            result = np.where(np.isfinite(result), result, _careful(self._tree, values))
+        return real(result)
+
+    def log(self, values: Values) -> Array:
+        """Its logarithm, even where it underflows, as m^4000*(1-m)^9000 does. NaN where it is negative."""
+        result = np.log(self._plain(values))
+        if not (abs(result) < 400).all():
+            result = np.where(abs(result) < 400, result, _log(self._tree, values))
+        return real(result)
+
+
+def _resolved(node: Node, parser: Parser, known: Collection[str] | None, remedy: str) -> Node:
+    """With every name checked, and constants as numbers."""
+    if node.kind == "name" and node.text not in (known or ()):
+        if node.text in CONSTANTS:
+            return Node("number", repr(CONSTANTS[node.text]), node.at)
+        if known is not None:
+            close = [f"Did you mean {name}?" for name in get_close_matches(node.text, [*known], 1)]
+            advice = [f"Write {node.text}(…)."] if node.text in FUNCTIONS else close
+            listed = remedy or f"Use {', '.join(known)}."
+            parser.fail(node, f"{quote(node.text)} is no known name", " ".join([*advice, listed]))
+    if node.kind == "call":
+        if node.text not in FUNCTIONS:
+            advice = ["Write * to multiply."] * (node.text in (known or ()))
+            advice += [f"Did you mean {name}?" for name in get_close_matches(node.text.lower(), FUNCTIONS, 1, 0.7)]
+            parser.fail(node, f"{quote(node.text)} is no function", [*advice, f"Use {' '.join(FUNCTIONS)}."][0])
+        wanted = FUNCTIONS[node.text][1]
+        if len(node.parts) != (wanted or max(len(node.parts), 2)):
+            parser.fail(node, f"{node.text} has {len(node.parts)} argument(s)", f"Give it {wanted or 'two or more'}.")
+    parts = tuple(_resolved(part, parser, known, remedy) for part in node.parts)
+    node = Node(node.kind, node.text, node.at, parts)
+    if node.kind == "name" or any(part.kind != "number" for part in parts):
+        return node
+    value = float(_compiled(node)({}))
+    if math.isfinite(value) and (value or node.text not in ("^", "exp", "*", "/")):
+        return Node("number", repr(value), node.at)
+    if any(math.isinf(float(part.text)) for part in parts) or value == 0 or abs(_signed_log(node, {})[1]) < 1e6:
+        return node  # it may still serve within a logarithm
+    problem = "undefined" if math.isnan(value) else "infinite, or too large to compute"
+    return parser.fail(node, f"the value here is {problem}", "Correct it, or write inf if that is meant.")
+
+
+def _compiled(node: Node) -> Compiled:
+    if node.kind == "name":
+        return operator.itemgetter(node.text)
+    if node.kind == "number":
+        number = np.array(float(node.text))
+        return lambda values: number
+    function, parts = _OPERATIONS[node.text], list(map(_compiled, node.parts))
+    first, last = parts[0], parts[-1]
+    if len(parts) == 1:
+        return lambda values: function(first(values))
+    if node.text == "^" and (node.parts[1].kind, node.parts[1].text) == ("number", "2.0"):
+        return lambda values: np.square(first(values))
+    if len(parts) == 2:
+        return lambda values: function(first(values), last(values))
+    return lambda values: function(*(part(values) for part in parts))
+
+
+def _careful(node: Node, values: Values) -> Any:
+    if not node.parts:
+        return _compiled(node)(values)
+    if node.text in ("log", "ln"):
+        return _log(node.parts[0], values)
+    if node.text == "log1p":
+        return _log(Node("operator", "+", 0, (Node("number", "1.0", 0), *node.parts)), values)
+    if node.text == "/":
+        sign, size = _signed_log(node, values)
+        return sign * np.exp(size)
+    parts = [_careful(part, values) for part in node.parts]
+    result = _OPERATIONS[node.text](*parts)
+    return np.where((parts[0] == 0) | (parts[1] == 0), 0, result) if node.text == "*" else result
+
+
+def _log(node: Node, values: Values) -> Any:
+    sign, size = _signed_log(node, values)
+    return np.where((sign > 0) | (size == -np.inf), size, np.nan)
+
+
+def _signed_log(node: Node, values: Values) -> tuple[Any, Any]:
+    """The value as its sign and the log of its size."""
+    name, parts = node.text if node.parts else "", node.parts
+    if name == "-" and (parts[0].kind, parts[0].text, parts[1].kind, parts[1].text) == _COMPLEMENT:
+        return 1, -np.logaddexp(0, _careful(parts[1].parts[0], values))
+    if name in ("+", "-", "*", "/"):
+        (s, a), (t, b) = _signed_log(parts[0], values), _signed_log(parts[1], values)
+        if name == "*":
+            return s * t, np.where((a == -np.inf) | (b == -np.inf), -np.inf, a + b)
+        if name == "/":
+            return s * np.where(t == 0, 1, t), a - b
+        t = t if name == "+" else -t
+        gap = np.where(a == b, 0, -abs(a - b))
+        return np.where(a > b, s, t), np.maximum(a, b) + np.where(s == t, np.log1p(np.exp(gap)), np.log(-np.expm1(gap)))
+    if name in ("^", "pow", "sqrt"):
+        (s, a), power = _signed_log(parts[0], values), 0.5 if name == "sqrt" else _careful(parts[1], values)
+        return np.power(s, power), np.where(power == 0, 0, a * power)
+    if name == "negative":
+        s, a = _signed_log(parts[0], values)
+        return -s, a
+    if name in _LOGS:
+        arguments = [_careful(part, values) for part in parts]
+        return np.where(_OPERATIONS[name](*arguments) < 0, -1, 1), _LOGS[name](*arguments)
+    value = _careful(node, values)
+    return np.sign(value), np.log(abs(value))
+
+
+_COMPLEMENT = ("number", "1.0", "call", "sigmoid")
+_LOGS: dict[str, Callable[..., Any]] = {
+    "exp": lambda x: x,
+    "sigmoid": lambda x: -np.logaddexp(0, -x),
+    "gamma": _special("gammaln"),
+    "factorial": lambda n: _special("gammaln")(n + 1),
+    "choose": _lchoose,
+}
