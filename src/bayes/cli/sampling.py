@@ -1,0 +1,96 @@
+"""The flags of every command that samples, and the files that they save."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from bayes import progress
+from bayes.cli import flags
+from bayes.cli.saving import OutputFile, saving
+from bayes.errors import InputError
+
+if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
+    from bayes.sampling.draws import Draws
+    from bayes.sampling.running import Plan
+
+MOST_SAVED = 10**9  # log likelihoods, which take some 20 GB
+_BLOCK_VALUES = 2**19
+
+SaveLoglik = Annotated[
+    str | None, flags.text("Write each draw's log likelihoods as CSV, for loo and compare.", "FILE").under("Sampling")
+]
+
+
+@dataclass(frozen=True)
+class Saved:
+    """The files asked for. A method whose file was not asked for does nothing."""
+
+    draws_file: OutputFile | None
+    loglik_file: OutputFile | None
+
+    def draws(self, draws: "Draws") -> None:
+        """The columns are chain, draw, the parameters, and divergent__ from a gradient sampler."""
+        if self.draws_file is not None:
+            flat, extra = draws.flat, [] if draws.divergent is None else [draws.divergent.reshape(-1, 1)]
+            header = [*draws.names, *["divergent__"] * len(extra)]
+            _write(self.draws_file, draws, header, lambda rows: [matrix[rows] for matrix in (flat, *extra)])
+
+    def loglik(self, draws: "Draws", observations: int, pointwise: "Callable[[slice], Array]") -> None:
+        """`pointwise(rows)` gives [draw, observation] for `draws.flat[rows]`. The columns are log_lik.1 and on."""
+        if self.loglik_file is None:
+            return
+        if draws.total * observations > MOST_SAVED:
+            raise InputError(
+                f"--save-loglik: {draws.total:,} draws of {observations:,} observations are over {MOST_SAVED:,} "
+                "numbers. Ask for fewer with --draws."
+            )
+        header = [f"log_lik.{number}" for number in range(1, observations + 1)]
+        _write(self.loglik_file, draws, header, lambda rows: [pointwise(rows)])
+
+
+def _write(file: OutputFile, draws: "Draws", names: list[str], block: "Callable[[slice], list[Array]]") -> None:
+    import numpy as np
+
+    places = np.stack(np.divmod(np.arange(draws.total), draws.length), axis=1) + 1
+    header, stride = ["chain", "draw", *names], max(_BLOCK_VALUES // len(names), 1)
+    for start in range(0, draws.total, stride):
+        progress.report("Saving", start / draws.total)
+        rows = slice(start, min(start + stride, draws.total))
+        file.write_matrices(header, places[rows], *block(rows))
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A command takes `sampling: Sampling`, and `save_loglik: SaveLoglik = None` if it has a likelihood by row."""
+
+    draws: Annotated[int | None, flags.whole(1, 10**7, "In all chains together; by default, until converged.")] = None
+    chains: Annotated[int | None, flags.whole(1, 1000, "How many chains to run.")] = None
+    warmup: Annotated[int | None, flags.whole(0, 10**6, "Steps dropped from the start of each chain.")] = None
+    seed: flags.Seed = 0
+    save_draws: Annotated[str | None, flags.text("Write the draws as CSV, for diagnose.", "FILE")] = None
+
+    section = "Sampling"
+
+    def plan(self, chains: int = 4, first: int = 4000, most: int = 100_000) -> "Plan":
+        """The arguments are the model's own defaults; `Plan` says what they mean."""
+        from bayes.sampling.running import Plan
+
+        chains = self.chains or chains
+        if self.draws is not None and self.draws < 2 * chains:
+            raise InputError(f"--draws: {self.draws} is too few for {chains} chains. Give at least {2 * chains}.")
+        return Plan(chains, self.draws, self.warmup, self.seed, first, most)
+
+    def refuse(self, reason: str) -> None:
+        """For a method that makes no draws: refuses all of these flags but --seed."""
+        flags.refuse(reason, draws=self.draws, chains=self.chains, warmup=self.warmup, save_draws=self.save_draws)
+
+    @contextmanager
+    def saving(self, inputs: Sequence[str | None], save_loglik: str | None = None) -> Iterator[Saved]:
+        """Do the work within this, so that an unusable path is refused first. `inputs` are the paths read."""
+        with (
+            saving(self.save_draws, "--save-draws", inputs) as draws,
+            saving(save_loglik, "--save-loglik", inputs) as loglik,
+        ):
+            yield Saved(draws, loglik)

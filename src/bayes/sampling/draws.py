@@ -1,0 +1,58 @@
+"""The one type for draws from a posterior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from bayes.distributions.arrays import Array
+from bayes.sampling.diagnostics import Diagnostics
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Unweighted draws after warm-up, in chains of one length."""
+
+    values: Array  # [chain, draw, parameter]
+    names: Sequence[str]
+    method: str = ""  # completes "Drawn by …"
+    warmup: int = 0  # the steps dropped from each chain
+    divergent: Array | None = None  # [chain, draw], from a gradient sampler
+    acceptance: float | None = None  # the share of proposals accepted
+
+    @property
+    def chains(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def length(self) -> int:
+        """The draws in one chain."""
+        return int(self.values.shape[1])
+
+    @property
+    def total(self) -> int:
+        return self.chains * self.length
+
+    @property
+    def flat(self) -> Array:
+        """[draw, parameter], chain after chain."""
+        return self.values.reshape(self.total, -1)
+
+    @property
+    def divergences(self) -> int | None:
+        return None if self.divergent is None else int(self.divergent.sum())
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics.of(self.values)
+
+    def __getitem__(self, name: str) -> Array:
+        """One parameter's draws, chain after chain."""
+        return self.values[:, :, self.names.index(name)].ravel()
+
+    def described(self, **facts: Any) -> "Draws":
+        """The same draws with another method, warmup, divergent or acceptance. The diagnostics are kept."""
+        other = replace(self, **facts)
+        if other.values is self.values and "diagnostics" in vars(self):
+            vars(other)["diagnostics"] = self.diagnostics
+        return other

@@ -1,0 +1,71 @@
+"""How long every sampler runs: until R-hat is under 1.01 and the bulk ESS is at least 1,000, up to a cap."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes import progress
+from bayes.distributions.arrays import Array
+from bayes.errors import InputError
+from bayes.sampling.diagnostics import FEWEST_DRAWS
+from bayes.sampling.draws import Draws
+
+ENOUGH_ESS = 1000
+MOST_VALUES = 10**8  # draws × parameters
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the user asked for, and the model's own limits. Numbers of draws are over all chains."""
+
+    chains: int = 4
+    draws: int | None = None  # exactly so many, rounded up to fill every chain; None runs until converged
+    warmup: int | None = None  # steps in each chain; None leaves it to the sampler
+    seed: int = 0
+    first: int = 4000  # draws before the first look; 1,200 suits a costly density
+    most: int = 100_000  # the cap
+
+    def generator(self) -> "np.random.Generator":
+        return np.random.default_rng(self.seed)
+
+    def warmup_or(self, usual: int) -> int:
+        return usual if self.warmup is None else self.warmup
+
+
+def converged(draws: Draws) -> bool:
+    return not draws.diagnostics.failing(ENOUGH_ESS).any()
+
+
+def until_converged(
+    advance: Callable[[int], Array], names: Sequence[str], plan: Plan, method: str = "", warmup: int = 0
+) -> Draws:
+    """`advance(n)` moves every chain n steps on, and returns them as [chain, n, parameter].
+
+    It is first called for the `warmup` steps, which are dropped. A sampler that tunes itself warms up beforehand.
+    """
+    room = MOST_VALUES // len(names)
+    if plan.draws is not None and plan.draws > room:
+        raise InputError(
+            f"--draws: {plan.draws:,} draws of {len(names):,} parameters are too many. Give up to {room:,}."
+        )
+    if warmup:
+        progress.report("Warming up")
+        advance(warmup)
+    most = max(-(-(plan.draws or min(plan.most, room)) // plan.chains), 1 if plan.draws else FEWEST_DRAWS)
+    wanted = most if plan.draws else min(max(-(-plan.first // plan.chains), 100), most)
+    parts: list[Array] = []
+    length = 0
+    while True:
+        stride = max((wanted - length) // 10, 500)
+        while length < wanted:
+            progress.report("Sampling", length / wanted)
+            parts.append(advance(min(stride, wanted - length)))
+            length += parts[-1].shape[1]
+        parts = [np.concatenate(parts, axis=1)]
+        draws = Draws(parts[0], names, method, warmup)
+        if length >= most or converged(draws):
+            return draws
+        shortfall = np.nan_to_num(ENOUGH_ESS / draws.diagnostics.lowest_ess, nan=np.inf)
+        growth = np.clip(1.15 * shortfall, 1.2, 3) if shortfall > 1 else 1.5
+        wanted = min(-(-int(length * growth) // 50) * 50, most)

@@ -1,0 +1,71 @@
+"""The one summary of a model's parameters, from draws, from a grid or from exact values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.sampling.columns import in_blocks
+from bayes.sampling.diagnostics import Diagnostics, quantile
+from bayes.sampling.draws import Draws
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """An entry for each parameter. Exact results call the constructor, and have no diagnostics."""
+
+    names: Sequence[str]
+    mean: Array
+    sd: Array
+    median: Array
+    eti: Array  # [parameter, 2]
+    hdi: Array  # [parameter, 2]: the shortest single interval
+    level: Fraction
+    diagnostics: Diagnostics | None = None
+
+    @classmethod
+    def of_draws(cls, draws: Draws, level: Fraction) -> "Parameters":
+        flat, tail = draws.flat, float(1 - level) / 2
+
+        def work(block: slice) -> tuple[Array, ...]:
+            ordered = np.array(flat[:, block].T, dtype=float, order="C")
+            ordered.sort()
+            centre = quantile(ordered, 0.5)
+            offsets = ordered - centre[:, None]  # so that a constant has an sd of exactly 0
+            eti = np.stack([quantile(ordered, tail), quantile(ordered, 1 - tail)], axis=1)
+            return centre + offsets.mean(axis=1), offsets.std(axis=1, ddof=1), centre, eti, _shortest(ordered, level)
+
+        parts = in_blocks(work, len(draws.names), draws.total, "Summarising")
+        mean, sd, median, eti, hdi = map(np.concatenate, zip(*parts, strict=True))
+        return cls(draws.names, mean, sd, median, eti, hdi, level, draws.diagnostics)
+
+    @classmethod
+    def of_grid(cls, name: str, x: Array, mass: Array, level: Fraction) -> "Parameters":
+        """One parameter, from rising points and the mass of the cell around each; the masses need not sum to 1."""
+        mass = mass / mass.sum()
+        mean, share = mass @ x, float(level)
+        edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
+        below = np.concatenate([[0], mass.cumsum()])
+        starts = np.linspace(0, 1 - share, 1001)
+        ends = np.interp(np.stack([starts, starts + share], axis=1), below, edges)
+        sd, median = np.sqrt(mass @ (x - mean) ** 2), np.interp(0.5, below, edges)
+        return cls([name], real([mean]), real([sd]), real([median]), ends[[500]], ends[[np.diff(ends).argmin()]], level)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Parameters"]) -> "Parameters":
+        """One after another. Diagnostics are kept only if every part has them."""
+        mean, sd, median, eti, hdi = (
+            np.concatenate([getattr(part, field) for part in parts]) for field in ("mean", "sd", "median", "eti", "hdi")
+        )
+        checks = [vars(part.diagnostics).values() for part in parts if part.diagnostics]
+        whole = Diagnostics(*map(np.concatenate, zip(*checks, strict=True))) if len(checks) == len(parts) else None
+        return cls([name for part in parts for name in part.names], mean, sd, median, eti, hdi, parts[0].level, whole)
+
+
+def _shortest(ordered: Array, level: Fraction) -> Array:
+    size = ordered.shape[1]
+    span = min(int(level * size), size - 1)
+    start = (ordered[:, span:] - ordered[:, : size - span]).argmin(axis=1)
+    return np.take_along_axis(ordered, start[:, None] + [0, span], axis=1)

@@ -1,0 +1,183 @@
+"""The shared parts: diagnostics and PSIS against arviz-stats, and the samplers on known targets."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from arviz_stats.base import array_stats
+from scipy import optimize, special, stats
+
+from bayes.report.parameters import faults, sure
+from bayes.report.style import Style
+from bayes.sampling import hamiltonian, laplace
+from bayes.sampling.draws import Draws
+from bayes.sampling.posterior import Density, sample_posterior
+from bayes.sampling.running import Plan, converged, until_converged
+from bayes.sampling.summary import Parameters
+from bayes.selection.compare import Comparison, stacking_weights
+from bayes.selection.loo import Loo
+
+LEVEL = Fraction(95, 100)
+
+
+def autoregressive(rho, chains=4, length=600, seed=0):
+    x = np.random.default_rng(seed).normal(size=(chains, length))
+    for t in range(1, length):
+        x[:, t] = rho * x[:, t - 1] + np.sqrt(1 - rho**2) * x[:, t]
+    return x
+
+
+CHAINS = {
+    "independent": autoregressive(0),
+    "slow": autoregressive(0.98),
+    "antithetic": autoregressive(-0.6),
+    "odd length": autoregressive(0.5, 3, 333),
+    "shifted": autoregressive(0.3) + np.array([[0], [0], [0], [2]]),
+    "wider": autoregressive(0.3) * np.array([[1], [1], [1], [4]]),
+    "drifting": autoregressive(0.3) + np.linspace(0, 3, 600),
+    "heavy": autoregressive(0.3) / autoregressive(0.3, seed=1),
+    "tied": autoregressive(0.6).round(),
+    "stuck": autoregressive(0.3) * np.array([[1], [0], [1], [1]]),
+}
+
+
+@pytest.mark.parametrize("kind", CHAINS)
+def test_diagnostics_agree_with_arviz(kind):
+    x = CHAINS[kind]
+    checks = Draws(x[:, :, None], ["x"]).diagnostics
+    assert checks.rhat[0] == pytest.approx(array_stats.rhat(x), rel=1e-4)
+    assert checks.ess_bulk[0] == pytest.approx(array_stats.ess(x, method="bulk"), rel=0.005)
+    assert checks.ess_tail[0] == pytest.approx(array_stats.ess(x, method="tail", prob=(0.05, 0.95)), rel=0.005)
+    assert checks.mcse_mean[0] == pytest.approx(array_stats.mcse(x), rel=0.005)
+    assert checks.failing(400)[0] == (kind in ("slow", "odd length", "shifted", "wider", "drifting", "stuck"))
+
+
+def test_many_parameters_get_what_each_would_alone():
+    values = np.random.default_rng(0).normal(size=(2, 1000, 300)).round(2)
+    together, alone = Draws(values, ["x"] * 300).diagnostics, Draws(values[:, :, 277:278], ["x"]).diagnostics
+    for name in ("rhat", "ess_bulk", "ess_tail", "mcse_mean"):
+        assert getattr(together, name)[277] == pytest.approx(getattr(alone, name)[0])
+
+
+def test_a_stuck_chain_is_named_and_a_constant_has_no_numbers():
+    draws = Draws(np.stack([CHAINS["stuck"], np.full((4, 600), 0.1)], axis=2), ["a", "c"])
+    assert faults(draws)[0] == "Chain 2 is stuck at one value of a."
+    assert np.isnan([draws.diagnostics.rhat[1], draws.diagnostics.ess_bulk[1]]).all()
+    assert Parameters.of_draws(draws, LEVEL).sd[1] == 0
+
+
+def test_draws_and_a_grid_summarise_a_gamma():
+    gamma, x = stats.gamma(3), np.linspace(0, 30, 3001)
+    start = optimize.minimize_scalar(lambda p: gamma.ppf(p + 0.95) - gamma.ppf(p), bounds=(0, 0.05)).x
+    drawn = Draws(gamma.ppf((np.arange(20000) + 0.5) / 20000).reshape(1, -1, 1), ["x"])
+    for found in (Parameters.of_draws(drawn, LEVEL), Parameters.of_grid("x", x, gamma.pdf(x), LEVEL)):
+        assert [*found.mean, *found.sd, *found.median] == pytest.approx([3, 3**0.5, gamma.median()], rel=1e-3)
+        assert found.eti[0] == pytest.approx(gamma.interval(0.95), rel=1e-3)
+        assert found.hdi[0] == pytest.approx(gamma.ppf([start, start + 0.95]), abs=0.01)
+
+
+def test_digits_follow_the_error():
+    shown = [sure(*pair, Style()) for pair in [(0.33417, 0.003), (12345.6, 40), (-0.0004, 0.02), (1.2345e-9, 2e-11)]]
+    assert shown == ["0.334", "12350", "0.00", "1.23e-9"]
+
+
+def test_a_run_ends_when_converged_or_at_the_cap():
+    rng = np.random.default_rng(0)
+    slow = until_converged(lambda n: rng.normal(size=(4, -(-n // 10), 1)).repeat(10, axis=1)[:, :n], ["x"], Plan())
+    assert converged(slow) and 8000 < slow.total < 30000
+    apart = until_converged(lambda n: rng.normal(np.arange(4)[:, None, None], 1, (4, n, 1)), ["x"], Plan(most=9000))
+    assert not converged(apart) and apart.total == 9000
+
+
+def follows(draws, name, distribution):
+    """Whether the share of draws below each of five quantiles is right, within four Monte Carlo errors."""
+    p = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+    below = draws.values[:, :, [draws.names.index(name)]] < distribution.ppf(p)
+    return bool((abs(below.mean(axis=(0, 1)) - p) < 4 * Draws(below * 1.0, p).diagnostics.mcse_mean).all())
+
+
+def log_gammas(shape, size, **options):
+    """Independent gammas, sampled as correlated and badly scaled combinations of their logs."""
+    mixing = (np.eye(size) + 0.5) * np.geomspace(0.01, 100, size)[:, None]
+
+    def with_gradient(points):
+        u = points @ mixing
+        return (shape * u - np.exp(u)).sum(axis=1), (shape - np.exp(u)) @ mixing.T
+
+    names = [f"g{index}" for index in range(size)]
+    return Density(with_gradient, np.zeros(size), names, report=lambda points: np.exp(points @ mixing), **options)
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "method"),
+    [(200, 10, laplace.METHOD), (2, 2, laplace.METHOD), (2, 60, hamiltonian.METHOD), (0.5, 12, hamiltonian.METHOD)],
+)
+def test_the_posterior_routine_recovers_a_target_and_not_another(shape, size, method):
+    draws = sample_posterior(log_gammas(shape, size), Plan())
+    assert draws.method == method and converged(draws) and (draws.divergences or 0) < 5
+    for name in (draws.names[0], draws.names[-1]):
+        assert follows(draws, name, stats.gamma(shape))
+        assert not follows(draws, name, stats.gamma(shape + 0.25 * shape**0.5))
+
+
+def test_a_funnel_diverges():
+    def with_gradient(points):
+        v, x = points[:, :1], points[:, 1:]
+        squares = (x * x).sum(axis=1, keepdims=True) * np.exp(-v) / 2
+        return (-v * v / 50 - squares - v)[:, 0], np.hstack([-v / 25 + squares - 1, -x * np.exp(-v)])
+
+    density = Density(with_gradient, np.zeros(3), ["v", "x", "y"], bell_shaped=False, acceptance=0.7)
+    assert sample_posterior(density, Plan(draws=1000, warmup=100)).divergences > 0
+
+
+def normal_model(outlier=0.0, draws=2000):
+    rng = np.random.default_rng(1)
+    y = np.append(rng.normal(size=11), outlier)
+    return y, stats.norm.logpdf(y, rng.normal(y.mean(), len(y) ** -0.5, (draws, 1)))
+
+
+def test_loo_agrees_with_refitting_without_each_point():
+    y, logs = normal_model()
+    exact = stats.norm.logpdf(y, (y.sum() - y) / 11, np.sqrt(1 + 1 / 11))
+    assert Loo.of(logs).pointwise_elpd == pytest.approx(exact, abs=0.03)
+
+
+@pytest.mark.parametrize("r_eff", [1.0, 0.3])
+def test_loo_agrees_with_arviz(r_eff):
+    logs = normal_model(outlier=14)[1]
+    elpd, k, _ = array_stats.loo(logs.T[:, None, :], r_eff=r_eff)
+    found = Loo.of(logs, r_eff=r_eff)
+    assert found.pointwise_elpd == pytest.approx(elpd, rel=1e-3)
+    assert found.pareto_k == pytest.approx(k, abs=0.03)
+    assert np.flatnonzero(found.unreliable).tolist() == [11]
+
+
+def test_each_observation_has_the_tail_of_its_own_efficiency():
+    logs = -(np.stack([autoregressive(rho).ravel() for rho in (0, 0.5, 0.9)], axis=1) ** 2) / 4
+    together = Loo.of(logs, chains=4)
+    assert together.r_eff[0] > 0.8 > 0.2 > together.r_eff[2]
+    for index, r_eff in enumerate(together.r_eff):
+        alone = Loo.of(logs[:, [index]], r_eff=r_eff)
+        assert (alone.elpd, *alone.pareto_k) == pytest.approx(
+            (together.pointwise_elpd[index], together.pareto_k[index])
+        )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_weights_stack_better(seed):
+    rng = np.random.default_rng(seed)
+    pointwise = rng.normal(rng.normal(0, 0.3, (4, 1)), 4.0 ** (seed - 2), (4, 60))
+
+    def score(weights):
+        return special.logsumexp(pointwise, axis=0, b=weights[:, None]).sum()
+
+    best = optimize.minimize(lambda z: -score(special.softmax(z)), np.zeros(4))
+    assert score(stacking_weights(pointwise)) >= -best.fun - 1e-6
+
+
+def test_twins_share_their_weight():
+    a = np.random.default_rng(0).normal(size=30)
+    ranked = Comparison.of(["worse", "a", "twin"], [a - 1, a, a])
+    assert ranked.names == ["a", "twin", "worse"]
+    assert ranked.weight == pytest.approx([0.5, 0.5, 0], abs=1e-5)
+    assert ranked.elpd_diff == pytest.approx([0, 0, -30])
