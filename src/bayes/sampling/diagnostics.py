@@ -131,7 +131,7 @@ def _autocovariance(centred: Array, lags: int) -> Array:
     """At lags from 0, averaged over the chains."""
     _, chains, length = centred.shape
     size = min(odd << (-(-(length + lags) // odd) - 1).bit_length() for odd in (1, 3, 5, 9))  # quick to transform
-    spectrum = np.fft.rfft(centred, size).view(float)
+    spectrum = np.fft.rfft(np.ascontiguousarray(centred), size).view(float)
     squares = np.einsum("pcf,pcf->pf", spectrum, spectrum)
     return real(np.fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :lags] / (chains * length))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.sampling.columns import in_blocks
-from bayes.sampling.diagnostics import FEWEST_DRAWS, effective_size
+from bayes.sampling.diagnostics import FEWEST_DRAWS, effective_size, split
 from bayes.selection.waic import standard_error
 
 _SHORTEST_TAIL = 5
@@ -99,7 +99,7 @@ def _smoothed(logs: Array, chains: int | None, r_eff: float | None) -> Loo:
     likelihood = np.exp(logs - top)
     efficiency = np.full(count, r_eff or 1.0)
     if r_eff is None and chains and draws >= chains * FEWEST_DRAWS:
-        efficiency = np.nan_to_num(effective_size(likelihood.reshape(count, chains, -1)) / draws, nan=1)
+        efficiency = np.nan_to_num(effective_size(split(likelihood.reshape(count, chains, -1))) / draws, nan=1)
     tails = np.ceil(np.minimum(draws / 5, 3 * np.sqrt(draws / efficiency))).astype(int)
     longest = int(tails.max())
     logs.partition(longest)

@@ -1,0 +1,108 @@
+"""Files of pointwise log likelihoods, as WAIC or as PSIS-LOO."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.tables import Dialect
+from bayes.errors import InputError
+from bayes.inputs.numbers import Domain
+
+if TYPE_CHECKING:
+    from bayes.inputs.chains import DrawReader
+    from bayes.inputs.table import Table
+    from bayes.selection.loo import Loo
+    from bayes.selection.waic import Waic
+
+Transpose = Annotated[bool, flags.switch("A row is an observation, and a column a draw.").under("Tables")]
+_EFFICIENCY = Domain("a number from 1e-6 to 100", Fraction(1, 10**6), 100)
+Efficiency = Annotated[
+    Fraction | None, flags.number(_EFFICIENCY, "ESS over draws; from the chains if they are known, else 1.", "R")
+]
+
+
+def draw_paths(dialect: Dialect, files: list[str] | None, what: str) -> list[str]:
+    paths = files or [path for path in [dialect.path(None, [])] if path]
+    if not paths:
+        raise InputError(f"There are no {what}. Give a FILE or a pipe, with a row for each draw.")
+    return paths
+
+
+@dataclass(frozen=True)
+class LogLikelihoods:
+    """One model's, with a file for each chain or one for all. Each method also returns where they came from."""
+
+    dialect: Dialect
+    paths: list[str]
+    transpose: bool
+
+    def waic(self) -> "tuple[Waic, str]":
+        from bayes.selection.waic import Waic
+
+        reader = _reader()
+
+        def parts() -> Iterator[Waic]:
+            first = None
+            for path in self.paths:
+                with self.dialect.open(path) as table:
+                    blocks = (block for block, _ in reader.stream(table, self._columns(table, reader)))
+                    part = (
+                        Waic.over_observations(Waic.of(block.T) for block in blocks)
+                        if self.transpose
+                        else Waic.over_draws(map(Waic.of, blocks))
+                    )
+                    _same_observations(part.observations, first := first or part.observations)
+                yield part
+
+        result = Waic.over_draws(parts())
+        _several_draws(result.draws)
+        return result, reader.source
+
+    def loo(self, r_eff: Fraction | None) -> "tuple[Loo, str, int | None]":
+        """Also returns the number of chains, if the relative efficiency was measured from them."""
+        import numpy as np
+
+        from bayes.sampling.diagnostics import FEWEST_DRAWS
+        from bayes.selection.loo import Loo
+
+        reader, sideways = _reader(), []
+        for path in self.paths:
+            with self.dialect.open(path) as table:
+                reader.keep(table, self._columns(table, reader))
+                if self.transpose:
+                    sideways.append(reader.gathered()[0].T)
+                    _same_observations(sideways[-1].shape[1], sideways[0].shape[1])
+        matrix, lengths = (np.vstack(sideways), np.array(list(map(len, sideways)))) if sideways else reader.gathered()
+        _several_draws(len(matrix))
+        known = len(lengths) > 1 or (reader.labelled and not self.transpose)
+        chains = len(lengths) if known and r_eff is None and FEWEST_DRAWS <= lengths.min() == lengths.max() else None
+        return Loo.of(matrix, chains, None if r_eff is None else float(r_eff)), reader.source, chains
+
+    def _columns(self, table: "Table", reader: "DrawReader") -> tuple[int, ...]:
+        from bayes.inputs.loglik import log_likelihood_columns
+
+        columns = log_likelihood_columns(table)
+        if not self.transpose:
+            reader.match(table, columns, "observations")
+        return columns
+
+
+def _reader() -> "DrawReader":
+    from bayes.inputs.chains import DrawReader
+    from bayes.inputs.loglik import LOG_LIKELIHOOD
+
+    return DrawReader(LOG_LIKELIHOOD)
+
+
+def _same_observations(count: int, first: int) -> None:
+    if count != first:
+        raise InputError(f"it has {count} observations, and the first file has {first}. Give chains of one model.")
+
+
+def _several_draws(draws: int) -> None:
+    if draws < 2:
+        raise InputError(
+            "There is one draw, and a variance needs two. Give a row for each draw, or a column with --transpose."
+        )
