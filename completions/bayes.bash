@@ -20,7 +20,7 @@ _bayes() {
         'gamma --format '*) offer='text json' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
         'irt-prob --format '*) offer='text json' ;;
-        'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --current --proposed --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
+        'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
         'mh-accept --format '*) offer='text json' ;;
         'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --n --of --format --json --get --digits --no-plot --help' ;;
         'normal --of '*) offer='variance sd precision' ;;
