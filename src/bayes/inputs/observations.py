@@ -81,8 +81,12 @@ class Rows:
     """A table's complete rows, held in memory, for work that sufficient statistics will not serve."""
 
     batch: Batch
-    missing: int
+    kept: Array  # whether each row read is among them
     source: str
+
+    @property
+    def missing(self) -> int:
+        return len(self.kept) - len(self.batch)
 
     @property
     def data(self) -> dict[str, int]:
@@ -96,7 +100,7 @@ class Rows:
 def complete_rows(table: Table, fields: list[Field], most: int) -> Rows:
     batch = table.read(fields, most)
     gaps = batch.missing
-    return Rows(batch[~gaps] if gaps.any() else batch, int(gaps.sum()), _source(table, fields, bool(gaps.all())))
+    return Rows(batch[~gaps] if gaps.any() else batch, ~gaps, _source(table, fields, bool(gaps.all())))
 
 
 def named_rows(
