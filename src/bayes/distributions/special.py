@@ -36,8 +36,10 @@ def log_sum(x: Array, axis: int = 0) -> Array:
 def stirling(a: Array) -> Array:
     """a·log a − a − log Γ(a), by Stirling's series where the three would cancel."""
     inverse = 1 / (a * a)
-    series = (np.log(a) - LOG_2PI) / 2 - (1 / 12 - (1 / 360 - inverse / 1260) * inverse) / a
-    return real(np.where(a < 40, a * (np.log(a) - 1) - special.gammaln(a), series))
+    result = real((np.log(a) - LOG_2PI) / 2 - (1 / 12 - (1 / 360 - inverse / 1260) * inverse) / a)
+    if len(small := np.asarray(a)[direct := a < 40]):
+        result[direct] = small * (np.log(small) - 1) - special.gammaln(small)
+    return result
 
 
 def gamma_log_kernel(a: Array, u: Array) -> Array:
