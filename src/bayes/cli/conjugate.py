@@ -44,7 +44,6 @@ class Family:
     wording: "Wording"
     parameter: Domain  # what --null may be
     future: Domain = SIZE  # what --predict may be
-    needs: str = "at least one observation"  # for an improper prior to become a proper posterior
     steps: "Callable[[Analysis[Any, Any], Style], Iterable[Step]] | None" = None
 
 
@@ -56,18 +55,26 @@ def answer(
     from bayes.conjugate.analysis import Analysis, Inquiry
     from bayes.report.answer import Answer
     from bayes.report.conjugate import conjugate_blocks
-    from bayes.report.conjugate_tree import conjugate_tree
+    from bayes.report.conjugate_tree import conjugate_rows, conjugate_tree
     from bayes.report.outcome import Outcome
 
+    if priors.saved is not None:
+        from bayes.cli.chaining import carried_over
+
+        priors.saved.require_model(family.model.name)
+        priors, observed = carried_over(priors.saved, type(priors.beliefs[0]), observed)
     _check_inquiry(family, priors, observed, asked, of)
     inquiry = Inquiry(asked.questions(), asked.predict, of, None if asked.null is None else np.array(asked.null))
     each = [Analysis(family.model, [prior], observed.data, inquiry) for prior in priors.beliefs]
     for analysis in each:
-        _check_posterior(analysis, observed, family)
+        require_proper(analysis, observed)
+        _check_prediction(analysis)
     mixed = None
-    if priors.weights and len(each) > 1:
-        mixed = Analysis(family.model, priors.beliefs, observed.data, inquiry, np.array(priors.weights))
-    outcome = Outcome(each, mixed, observed, family.wording, priors.notes)
+    if priors.log_weights is not None and len(each) > 1:
+        mixed = Analysis(family.model, priors.beliefs, observed.data, inquiry, priors.log_weights)
+    outcome = Outcome(
+        each, mixed, observed, family.wording, priors.notes, priors.saved.first_prior if priors.saved else None
+    )
     steps = family.steps
     if steps and (len(each) > 1 or observed.groups is not None):
         raise InputError("--explain works one problem. Give one --prior, and leave out --by.")
@@ -75,13 +82,7 @@ def answer(
         lambda: conjugate_tree(outcome),
         lambda style: conjugate_blocks(outcome, style),
         observed.warnings,
-        table="groups"
-        if observed.groups is not None
-        else "categories"
-        if observed.categories and outcome.main
-        else "priors"
-        if len(each) > 1
-        else None,
+        table=lambda: conjugate_rows(outcome),
         steps=(lambda style: steps(each[0], style)) if steps else None,
     )
 
@@ -92,7 +93,7 @@ def _check_inquiry(
     flags.at_most_one(predict=asked.predict, of=of)
     if not all(prior.proper.all() for prior in priors.beliefs):
         remedy = "needs a proper prior, and this one is improper. Give --prior with values above 0."
-        flags.refuse(remedy, null=asked.null, prior_weights=priors.weights)
+        flags.refuse(remedy, null=asked.null, prior_weights=priors.log_weights)
     if asked.predict is not None:
         family.future.require(asked.predict, "--predict")
     if asked.null is not None:
@@ -104,10 +105,7 @@ def _check_inquiry(
             family.parameter.require(value, "--null")
 
 
-def _check_posterior(analysis: "Analysis[Any, Any]", observed: "Observed[Any]", family: Family) -> None:
-    from bayes.distributions.arrays import real
-    from bayes.distributions.discrete import LARGEST_MEAN
-
+def require_proper(analysis: "Analysis[Any, Any]", observed: "Observed[Any]") -> None:
     proper = analysis.posteriors[0].proper
     if not proper.all():
         if not analysis.data.n.any():
@@ -117,8 +115,15 @@ def _check_posterior(analysis: "Analysis[Any, Any]", observed: "Observed[Any]", 
             )
         group = "" if observed.groups is None else f" for group {quote(observed.groups[int(proper.argmin())])}"
         raise InputError(
-            f"The posterior{group} is improper: this prior needs {family.needs}. Give a proper --prior, or more data."
+            f"The posterior{group} is improper: this prior needs {analysis.model.needs}. "
+            "Give a proper --prior, or more data."
         )
+
+
+def _check_prediction(analysis: "Analysis[Any, Any]") -> None:
+    from bayes.distributions.arrays import real
+    from bayes.distributions.discrete import LARGEST_MEAN
+
     ahead = analysis.predictive.posterior if analysis.predictive else None
     if ahead and ahead.distribution.discrete and (real(ahead.mean) > LARGEST_MEAN).any():
         raise InputError("--predict: the count expected is above 1e15. Predict for less.")

@@ -1,7 +1,7 @@
 """Observations for the conjugate models: from a summary in flags, a list in a flag, or a table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,6 +31,10 @@ class Source:
     def group_columns(self) -> list[str] | None:
         return None
 
+    @property
+    def stepwise(self) -> bool:
+        return False
+
     def path(self, typed: list[str], **table_flags: Any) -> str | None:
         return self.dialect.path(self.file, typed, column=self.column, by=self.group_columns, **table_flags)
 
@@ -38,12 +42,13 @@ class Source:
         """Observations typed one by one."""
         from bayes.inputs.observations import from_flags
 
-        return from_flags(columns, reduce)
+        return from_flags(columns, reduce, self.stepwise)
 
     def summarised(self, data: "Data") -> "Observed[Data]":
         """Observations of which only a summary was typed."""
         from bayes.inputs.observations import Observed
 
+        flags.refuse("needs the observations one by one. Give --data or a table.", sequential=self.stepwise)
         return Observed(data)
 
     def read(
@@ -60,7 +65,7 @@ class Source:
         by = self.group_columns or []
         with self.dialect.open(path, (self.column, *named, *by), labels, one_list=not by) as table:
             taken = [table.find(name, "--by") for name in by]
-            return from_table(table, choose(table, taken), reduce, taken)
+            return from_table(table, choose(table, taken), reduce, taken, self.stepwise)
 
     def numbers(
         self,
@@ -94,6 +99,21 @@ class GroupedSource(Source):
         return self.by
 
 
+@dataclass(frozen=True)
+class SequentialSource(Source):
+    sequential: Annotated[bool, flags.switch("Show the posterior after each observation.").under("Output")] = False
+
+    @property
+    def stepwise(self) -> bool:
+        flags.at_most_one(by=self.group_columns, sequential=self.sequential)
+        return self.sequential
+
+
+@dataclass(frozen=True)
+class ConjugateSource(SequentialSource, GroupedSource):
+    pass
+
+
 def typed_flags(data: Any, **summary_flags: Any) -> list[str]:
     """Which flags hold observations; they may be a list or a summary, not both."""
     if data is not None:
@@ -114,4 +134,4 @@ def together(**values: Any) -> list[Any]:
 
 def whole_if_few(observed: "Observed[Data]") -> "Observed[Data]":
     """Counts are exact however they were read, so a few groups' answers can be fractions."""
-    return replace(observed, data=observed.data.exact_counts())
+    return observed.map(lambda data: data.exact_counts())

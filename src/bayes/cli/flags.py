@@ -126,3 +126,10 @@ def same_length(count: int, of: str, **lists: list[Any] | None) -> None:
             raise InputError(
                 f"{flag} has {len(values)} value{'s' * (len(values) > 1)}, and {of} has {count}. Give one for each."
             )
+
+
+def refuse_other_models(model: str | None, own: dict[str, dict[str, Any]], way: str = "") -> None:
+    """`own` has each model's flags; those that the chosen model lacks must not be given."""
+    for other, given in own.items():
+        foreign = {name: value for name, value in given.items() if name not in own.get(model or "", {})}
+        refuse(f"is for {way}--model {other}. Add that, or leave it out.", **foreign)

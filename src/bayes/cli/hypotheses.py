@@ -39,6 +39,7 @@ class Problem:
     names: list[str] | None = None
     prior: "Array | None" = None
     next: "Array | None" = None
+    path: "tuple[Array, Array] | None" = None  # after each step: n, and the log likelihoods so far
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,11 @@ class CandidateFlags:
 
     section = "Candidate values"
 
-    def refuse_all_but(self, model: str | None, remedy: str) -> None:
-        own = {"coin": vars(self.trials), "poisson": vars(self.events) | {"n": self.n}}
+    def refuse_all_but(self, model: str | None) -> None:
+        own = {"coin": self.trials.given, "poisson": vars(self.events) | {"n": self.n}}
         own["normal"] = vars(self.spread) | vars(self.sample) | {"n": self.n}
-        for name, given in own.items():
-            foreign = {flag: value for flag, value in given.items() if flag not in own.get(model or "", {})}
-            flags.refuse(f"is for --values with --model {name}. {remedy}", **foreign)
+        own["test"] = {"success_label": None}
+        flags.refuse_other_models(model, own, "--values with ")
 
     def problem(self, source: Source, data: list[str] | None) -> Problem:
         import numpy as np
@@ -100,7 +100,7 @@ class CandidateFlags:
         from bayes.conjugate.poisson import PoissonModel
 
         model, names = self.model or "coin", split_numbers(self.values or [], "--values")
-        self.refuse_all_but(model, "Give that model, or leave it out.")
+        self.refuse_all_but(model)
         domain = {"coin": PROBABILITY, "poisson": NON_NEGATIVE, "normal": REAL}[model]
         values = np.array(flags.read_numbers(names, domain, "--values", shape="V…"))
         if model == "coin":
@@ -133,19 +133,32 @@ def _weigh(model: Any, observed: "Observed[Any]", values: "Array", seen: str) ->
     echoed = {"n": data.n[0], "missing": observed.missing[0]} | {
         name: column[0] for name, column in model.describe(data).items()
     }
-    return Problem(likelihoods, seen if data.n[0] else "no data", echoed, notes)
+    steps = observed.sequence
+    path = (
+        None if steps is None else (steps.n, np.where(steps.n == 0, 0, model.log_likelihood(steps, values[:, None])).T)
+    )
+    return Problem(likelihoods, seen if data.n[0] else "no data", echoed, notes, path=path)
 
 
 def from_likelihoods(likelihood: list[list[Fraction]]) -> Problem:
     import numpy as np
 
-    from bayes.models.rule import Likelihoods
-
     for each in likelihood[1:]:
         flags.same_length(len(likelihood[0]), "the first --likelihood", likelihood=each)
-    count = len(likelihood)
+    return _observations(np.array(likelihood))
+
+
+def _observations(likelihoods: "Array") -> Problem:
+    """From [observation, hypothesis]."""
+    import numpy as np
+
+    from bayes.distributions.arrays import log
+    from bayes.models.rule import Likelihoods
+
+    count = len(likelihoods)
+    path = np.arange(1, count + 1), log(likelihoods).cumsum(axis=0)
     return Problem(
-        Likelihoods.product(np.array(likelihood)), f"{count} observation{'s' * (count > 1)}", {"n": count}, []
+        Likelihoods.product(likelihoods), f"{count} observation{'s' * (count > 1)}", {"n": count}, [], path=path
     )
 
 
@@ -155,7 +168,6 @@ def from_table(source: Source, path: str) -> Problem:
 
     from bayes.inputs.cells import Field
     from bayes.inputs.labels import fold
-    from bayes.models.rule import Likelihoods
 
     with source.dialect.open(path, (source.column, "prior", "likelihood")) as table:
         columns = table.data_columns()
@@ -185,9 +197,10 @@ def from_table(source: Source, path: str) -> Problem:
                 batch.columns[-1] == np.arange(len(batch)), "this name is used above. Give each hypothesis its own."
             )
     found = dict(zip(own, batch.columns, strict=False))
-    likelihoods = Likelihoods.product(np.array(batch.columns[len(own) : len(own) + len(likelihood)]))
-    seen = f"{len(likelihood)} observation{'s' * (len(likelihood) > 1)}"
-    notes = [f"Data: {len(batch)} hypotheses from {table.name}."]
-    return Problem(
-        likelihoods, seen, {"n": len(likelihood)}, notes, names.names or None, found.get("prior"), found.get("next")
+    return replace(
+        _observations(np.array(batch.columns[len(own) : len(own) + len(likelihood)])),
+        notes=[f"Data: {len(batch)} hypotheses from {table.name}."],
+        names=names.names or None,
+        prior=found.get("prior"),
+        next=found.get("next"),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.data import Source, together, typed_flags, whole_if_few
@@ -22,43 +22,13 @@ Size = Annotated[Value, flags.number(SIZE, "How many observations there are.", "
 
 
 @dataclass(frozen=True)
-class TrialFlags:
-    success: Annotated[Value, flags.number(COUNT, "How many successes.", "S")] = None
-    fail: Annotated[Value, flags.number(COUNT, "How many failures.", "F")] = None
-    trials: Annotated[Value, flags.number(COUNT, "How many trials, in place of --fail.", "N")] = None
+class TrialColumns:
     success_label: Annotated[str | None, flags.text("Which of two other labels is a success.", "LABEL")] = None
     success_column: Annotated[str | None, column_flag("Successes, where a row is many trials.")] = None
     trials_column: Annotated[str | None, column_flag("Their trials.")] = None
     fail_column: Annotated[str | None, column_flag("Their failures, in place of --trials-column.")] = None
 
-    def observe(self, source: Source, data: list[str] | None) -> "Observed[Trials]":
-        counts = {"success": self.success, "fail": self.fail, "trials": self.trials}
-        columns = {name: value for name, value in vars(self).items() if name.endswith("_column")}
-        path = source.path(typed_flags(data, **counts), **columns)
-        if not flags.present(**counts, **columns):
-            return observe_outcomes(source, path, data, Outcomes(self.success_label))
-        flags.refuse("is for outcomes, and these are counts of them. Leave it out.", success_label=self.success_label)
-        return source.summarised(self._typed()) if path is None else whole_if_few(self._aggregated(source, path))
-
-    def _typed(self) -> "Trials":
-        import numpy as np
-
-        from bayes.conjugate.statistics import Trials
-
-        if self.success is None or (self.fail is None and self.trials is None):
-            raise InputError("Counts need --success with --fail or --trials. Add the one that is missing.")
-        failures = self.fail if self.trials is None else self.trials - self.success
-        assert failures is not None
-        if failures < 0:
-            raise InputError(f"--success {self.success} is more than --trials {self.trials}. Correct one of them.")
-        if self.fail not in (None, failures):
-            raise InputError(
-                f"--success {self.success} and --fail {self.fail} are not --trials {self.trials}. "
-                "Give two of the three."
-            )
-        return Trials(np.array([self.success]), np.array([failures]), np.zeros(1))
-
-    def _aggregated(self, source: Source, path: str) -> "Observed[Trials]":
+    def aggregated(self, source: Source, path: str) -> "Observed[Trials]":
         import numpy as np
 
         from bayes.conjugate.statistics import Trials
@@ -86,6 +56,46 @@ class TrialFlags:
             return Trials(successes, failures, np.zeros(1)).pool(groups)
 
         return source.read(path, choose, reduce, (first, second))
+
+
+@dataclass(frozen=True)
+class TrialFlags:
+    success: Annotated[Value, flags.number(COUNT, "How many successes.", "S")] = None
+    fail: Annotated[Value, flags.number(COUNT, "How many failures.", "F")] = None
+    trials: Annotated[Value, flags.number(COUNT, "How many trials, in place of --fail.", "N")] = None
+    columns: TrialColumns = TrialColumns()
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {"success": self.success, "fail": self.fail, "trials": self.trials, **vars(self.columns)}
+
+    def observe(self, source: Source, data: list[str] | None) -> "Observed[Trials]":
+        counts = {"success": self.success, "fail": self.fail, "trials": self.trials}
+        columns = {name: value for name, value in vars(self.columns).items() if name.endswith("_column")}
+        label = self.columns.success_label
+        path = source.path(typed_flags(data, **counts), **columns)
+        if not flags.present(**counts, **columns):
+            return observe_outcomes(source, path, data, Outcomes(label))
+        flags.refuse("is for outcomes, and these are counts of them. Leave it out.", success_label=label)
+        return source.summarised(self._typed()) if path is None else whole_if_few(self.columns.aggregated(source, path))
+
+    def _typed(self) -> "Trials":
+        import numpy as np
+
+        from bayes.conjugate.statistics import Trials
+
+        if self.success is None or (self.fail is None and self.trials is None):
+            raise InputError("Counts need --success with --fail or --trials. Add the one that is missing.")
+        failures = self.fail if self.trials is None else self.trials - self.success
+        assert failures is not None
+        if failures < 0:
+            raise InputError(f"--success {self.success} is more than --trials {self.trials}. Correct one of them.")
+        if self.fail not in (None, failures):
+            raise InputError(
+                f"--success {self.success} and --fail {self.fail} are not --trials {self.trials}. "
+                "Give two of the three."
+            )
+        return Trials(np.array([self.success]), np.array([failures]), np.zeros(1))
 
 
 def observe_outcomes(

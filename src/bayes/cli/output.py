@@ -31,7 +31,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Output:
-    format: Annotated[str | None, flags.choice("Text by default.", "text", "json")] = None
+    format: Annotated[str | None, flags.choice("Text by default.", "text", "json", "csv")] = None
     json: Annotated[bool, flags.switch("Short for --format json.")] = False
     get: Annotated[str | None, flags.text("Print one value of the JSON, such as mean or above.0.p.", "PATH")] = None
     digits: Annotated[int | None, flags.whole(1, 17, "Significant digits in text; 4 by default.")] = None
@@ -41,6 +41,7 @@ class Output:
 
     def __post_init__(self) -> None:
         flags.at_most_one(json=self.json, format=None if self.format == "json" else self.format)
+        flags.at_most_one(get=self.get, format=None if self.format in ("json", "text") else self.format)
 
     def render(self, answer: "Answer", command: str) -> Reply:
         from bayes.report.style import Style
@@ -48,6 +49,12 @@ class Output:
         terminal = Terminal.of(sys.stdout)
         if self.json or self.format == "json" or self.get is not None:
             stdout = self._json(answer, command, Style(self.digits or 4), terminal)
+        elif self.format == "csv":
+            from bayes.report.csv import write_csv
+
+            table = write_csv(answer.rows())
+            lines = map(terminal.safe, table.splitlines()) if terminal.interactive else [table[:-1]]
+            stdout = "".join(f"{line}\n" for line in lines).encode(errors="replace")
         else:
             from bayes.report.text import write_text
 

@@ -11,18 +11,17 @@ from bayes.cli.observe import Value, precision_of
 from bayes.errors import InputError
 from bayes.inputs.numbers import (
     FRACTION,
-    LARGEST_COUNT,
-    NON_NEGATIVE,
     POSITIVE,
-    PRIOR_SHAPE,
     REAL,
     Domain,
     continues_numbers,
     quote,
     split_numbers,
 )
+from bayes.inputs.saved import Saved, load_saved
 
 if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
     from bayes.distributions.base import Distribution
 
 SPREAD = "--prior-sd"  # stands for --prior-var and --prior-precision too
@@ -30,14 +29,12 @@ _KEYWORDS = {"uniform": "uniform", "flat": "uniform", "jeffreys": "jeffreys"}
 MOST_PRIORS = 50
 
 
-def _continues_prior(word: str) -> bool:
+def continues_prior(word: str) -> bool:
     return continues_numbers(word) or bool(re.fullmatch(r"[A-Za-z]+=\S+", word))
 
 
 def prior_flag(help: str, metavar: str) -> flags.Flag:
-    return flags.words(
-        f"{help} Also uniform or jeffreys. Repeat it to compare priors.", metavar, _continues_prior, True
-    )
+    return flags.words(f"{help} Also uniform or jeffreys. Repeat it to compare priors.", metavar, continues_prior, True)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,8 @@ class Priors:
 
     beliefs: list[Any]
     notes: list[str]
-    weights: list[Fraction] | None = None
+    log_weights: "Array | None" = None  # [prior, record]
+    saved: Saved | None = None  # then the beliefs are only a pattern, until `chaining` fills it in
 
 
 @dataclass(frozen=True)
@@ -87,8 +85,17 @@ class PriorFlags:
     prior_weights: Annotated[
         list[Fraction] | None, flags.numbers(POSITIVE, "Mix the priors in these proportions.", "W…")
     ] = None
+    prior_from: Annotated[
+        Saved | None,
+        flags.Flag("The posterior in an earlier run's JSON.", "FILE", lambda words, name: load_saved(words[0])),
+    ] = None
 
     section = "Prior"
+
+    @property
+    def described(self) -> dict[str, Any]:
+        """The family's own flags."""
+        return {name: value for name, value in vars(self).items() if name not in PriorFlags.__dataclass_fields__}
 
     def resolve(
         self,
@@ -98,11 +105,16 @@ class PriorFlags:
     ) -> Priors:
         """`keywords` has each named prior and its description, the default first; `ways` has a function for
         each set of flags that describes a prior."""
-        own = {name: value for name, value in vars(self).items() if name not in PriorFlags.__dataclass_fields__}
-        described, found = flags.present(**own), []
+        import numpy as np
+
+        from bayes.distributions.arrays import log
+
+        if self.prior_from is not None:
+            flags.refuse("and --prior-from both give the prior. Give one of them.", **vars(self) | {"prior_from": None})
+        described, found = flags.present(**self.described), []
         if described:
             flags.refuse(f"and {described[0]} both give the prior. Give one of them.", prior=self.prior)
-            found.append((self._described(described, ways or {}), f"from {' and '.join(described)}"))
+            found.append((self._build(described, ways or {}), f"from {' and '.join(described)}"))
         for words in self.prior or ():
             keyword = _KEYWORDS.get(" ".join(words).lower())
             found.append(keywords[keyword] if keyword else (typed(PriorWords.of(words)), ""))
@@ -111,12 +123,14 @@ class PriorFlags:
             found.append((belief, f"{note}, the default"))
         if len(found) > MOST_PRIORS:
             raise InputError(f"--prior is given {len(found)} times. Compare at most {MOST_PRIORS}.")
-        if self.prior_weights is not None:
-            flags.same_length(len(found), "--prior", prior_weights=self.prior_weights)
-        return Priors([belief for belief, _ in found], [note for _, note in found], self.prior_weights)
+        flags.same_length(len(found), "--prior", prior_weights=self.prior_weights)
+        weights = (
+            None if self.prior_weights is None else log(np.array(self.prior_weights) / sum(self.prior_weights))[:, None]
+        )
+        return Priors([belief for belief, _ in found], [note for _, note in found], weights, self.prior_from)
 
     @staticmethod
-    def _described(given: list[str], ways: "Mapping[tuple[str, ...], Callable[[], Distribution]]") -> "Distribution":
+    def _build(given: list[str], ways: "Mapping[tuple[str, ...], Callable[[], Distribution]]") -> "Distribution":
         key = sorted(SPREAD if flag in ("--prior-var", "--prior-precision") else flag for flag in given)
         for way, build in ways.items():
             if sorted(way) == key:
@@ -164,51 +178,3 @@ class MomentFlags(PriorFlags):
         if not np.allclose(reached, [float(p1), float(p2)], rtol=1e-6, atol=0):
             raise InputError(f"--prior-quantiles: no prior with shapes up to 1e12 has {typed}. Give less extreme ones.")
         return found  # type: ignore[no-any-return]
-
-
-def limited(*shapes: Fraction) -> None:
-    if max(shapes) > LARGEST_COUNT:
-        raise InputError(f"{SPREAD}: so small a spread makes a shape above 1e12. Give a larger one.")
-
-
-@dataclass(frozen=True)
-class GammaPriorFlags(MomentFlags):
-    prior: Annotated[
-        list[list[str]] | None, prior_flag("A gamma prior; SHAPE scale=S gives its scale.", "SHAPE RATE")
-    ] = None
-    prior_shape: Annotated[Value, flags.number(PRIOR_SHAPE, "The prior's shape, with one of the next two.", "A")] = None
-    prior_rate: Annotated[Value, flags.number(NON_NEGATIVE, "Its rate.", "B")] = None
-    prior_scale: Annotated[Value, flags.number(POSITIVE, "Its scale, 1/rate.", "S")] = None
-
-    def priors(self, jeffreys_shape: Fraction, jeffreys: str) -> Priors:
-        """Jeffreys' prior, which has this shape and is described so, is the default."""
-        import numpy as np
-
-        from bayes.distributions.fitting import gamma_through
-        from bayes.distributions.gamma import Gamma
-
-        def gamma(shape: Any, rate: Any = None, scale: Value = None) -> Gamma:
-            return Gamma(np.array([shape]), np.array([1 / scale if scale else rate]))
-
-        def typed(words: PriorWords) -> Gamma:
-            shape = "SHAPE RATE or SHAPE scale=S"
-            if words.named:
-                return gamma(*words.read(shape, PRIOR_SHAPE, named={"rate": NON_NEGATIVE, "scale": POSITIVE}))
-            return gamma(*words.read(shape, PRIOR_SHAPE, NON_NEGATIVE))
-
-        def by_moments() -> Gamma:
-            mean = self.mean_in(POSITIVE)
-            limited(mean**2 / self.variance)
-            return gamma(mean**2 / self.variance, mean / self.variance)
-
-        keywords = {
-            "jeffreys": (gamma(jeffreys_shape, 0), f"Jeffreys', {jeffreys} (improper)"),
-            "uniform": (gamma(1, 0), "flat (improper)"),
-        }
-        ways = {
-            ("--prior-mean", SPREAD): by_moments,
-            ("--prior-shape", "--prior-rate"): lambda: gamma(self.prior_shape, self.prior_rate),
-            ("--prior-shape", "--prior-scale"): lambda: gamma(self.prior_shape, scale=self.prior_scale),
-            ("--prior-quantiles",): lambda: self.through_quantiles(gamma_through, POSITIVE),
-        }
-        return self.resolve(keywords, typed, ways)

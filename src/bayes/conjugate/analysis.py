@@ -9,7 +9,7 @@ from typing import Generic
 import numpy as np
 
 from bayes.conjugate.model import Belief, Data, Model
-from bayes.distributions.arrays import Array, is_exact, log, real
+from bayes.distributions.arrays import Array, is_exact, real
 from bayes.distributions.base import Univariate
 from bayes.distributions.mixture import mix
 from bayes.distributions.special import log_sum
@@ -28,7 +28,7 @@ class Inquiry:
 
 @dataclass(frozen=True)
 class Change:
-    """One quantity before and after the data. The prior has one record, or one for each category."""
+    """One quantity before and after the data. Where all records share a prior, it is not repeated."""
 
     prior: Summary
     posterior: Summary
@@ -51,7 +51,7 @@ class Analysis(Generic[Belief, Data]):
     priors: list[Belief]
     data: Data
     inquiry: Inquiry = field(default_factory=Inquiry)
-    weights: Array = field(default_factory=lambda: np.array([Fraction(1)]))
+    prior_log_weights: Array = field(default_factory=lambda: np.zeros((1, 1)))  # [component, record]
 
     @cached_property
     def _operands(self) -> list[Belief]:
@@ -61,18 +61,13 @@ class Analysis(Generic[Belief, Data]):
     def posteriors(self) -> list[Belief]:
         return [self.model.update(prior, self.data) for prior in self._operands]
 
-    @property
-    def prior_log_weights(self) -> Array:
-        return log(self.weights / self.weights.sum())[:, None]
-
     @cached_property
     def _log_joints(self) -> Array:
-        each = [
-            np.where(self.data.n == 0, 0, self.model.log_marginal(prior, self.data))
-            if prior.proper.all()
-            else np.full(len(self.data), np.nan)
-            for prior in self._operands
-        ]
+        each = np.full((len(self.priors), len(self.data)), np.nan)
+        for row, prior in zip(each, self._operands, strict=True):
+            if prior.proper.any():
+                marginal = np.where(self.data.n == 0, 0, self.model.log_marginal(prior, self.data))
+                row[:] = np.where(prior.proper, marginal, np.nan)
         return real(self.prior_log_weights + each)
 
     @cached_property
@@ -152,6 +147,6 @@ class Analysis(Generic[Belief, Data]):
         if self.model.default_tail is not None:
             return np.array([self.model.default_tail])
         if np.isfinite(real(before.mean)).all():
-            return before.mean if len(before.mean) == 1 else np.tile(before.mean, len(self.data))
+            return before.mean if len(before.mean) == 1 else np.tile(before.mean, len(after.mean) // len(before.mean))
         has_mean = np.isfinite(real(after.mean))
         return after.mean if has_mean.all() else np.where(has_mean, after.mean, after.median)

@@ -14,6 +14,7 @@ from bayes.distributions.special import binomial_log_mass
 
 class BetaModel(PointModel[Beta, Trials]):
     name = "beta"
+    needs = "a success and a failure"
     default_tail = Fraction(1, 2)
 
     def update(self, prior: Beta, data: Trials) -> Beta:

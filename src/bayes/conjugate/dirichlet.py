@@ -20,6 +20,7 @@ class DirichletModel(PointModel[Dirichlet, Tally]):
     in_order: bool
 
     name = "dirichlet"
+    needs = "every category to be seen"
 
     def update(self, prior: Dirichlet, data: Tally) -> Dirichlet:
         """Dirichlet(αₖ + countₖ)"""

@@ -9,6 +9,7 @@ from bayes.distributions.lomax import Lomax
 
 class ExponentialModel(Model[Gamma, Totals]):
     name = "exponential"
+    needs = "a wait above 0"
 
     def update(self, prior: Gamma, data: Totals) -> Gamma:
         """Gamma(shape + n, rate + Σx)"""

@@ -20,6 +20,7 @@ class Model(ABC, Generic[Belief, Data]):
 
     name: ClassVar[str]  # stored in results, so that a posterior is only ever reused by its own model
     default_tail: ClassVar[Numbers] = None  # where both tails are cut when nothing is asked; else the prior mean
+    needs: ClassVar[str] = "at least one observation"  # for an improper prior to become a proper posterior
 
     @abstractmethod
     def update(self, prior: Belief, data: Data) -> Belief:

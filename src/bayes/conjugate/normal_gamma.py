@@ -21,6 +21,7 @@ def added_squares(prior: NormalGamma, data: Moments) -> Array:
 
 class NormalGammaModel(Model[NormalGamma, Moments]):
     name = "normal-gamma"
+    needs = "two different values"
 
     def update(self, prior: NormalGamma, data: Moments) -> NormalGamma:
         kappa = prior.kappa + data.n

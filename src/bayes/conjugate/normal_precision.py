@@ -27,6 +27,7 @@ class NormalPrecisionModel(Model[Gamma, Totals]):
     mean: Fraction
 
     name = "normal-precision"
+    needs = "a value other than the known mean"
 
     def statistics(self, values: Array, groups: Groups) -> Totals:
         return Totals.of((values - (self.mean if is_exact(values) else float(self.mean))) ** 2, groups)

@@ -12,6 +12,7 @@ from bayes.distributions.special import negative_binomial_log_mass, poisson_log_
 
 class PoissonModel(PointModel[Gamma, Counts]):
     name = "poisson"
+    needs = "at least one event"
 
     def update(self, prior: Gamma, data: Counts) -> Gamma:
         """Gamma(shape + Σx, rate + exposure)"""

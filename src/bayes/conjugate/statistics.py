@@ -10,7 +10,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, Stack, fractions, is_exact, ratio, real
 from bayes.distributions.special import binomial_log_mass, poisson_log_mass, stirling
 
-_EXACT_COUNTS = 1000
+EXACT_COUNTS = 1000
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Statistics(Stack, ABC):
             for name, column in zip(self.__dataclass_fields__, self.columns, strict=True)
             if name != "log_detail"
         }
-        if self.columns[0].size > _EXACT_COUNTS or not all(
+        if self.columns[0].size > EXACT_COUNTS or not all(
             (column % 1 == 0).all() and (column < 2**53).all() for column in counts.values()
         ):
             return self

@@ -8,6 +8,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import log_sum
 
+_PANELS_AT_ONCE = 100
 _NEGLIGIBLE = 40  # the drop in log density beyond which mass is ignored
 
 
@@ -37,3 +38,42 @@ def peak_range(log_f: Callable[[Array], Array], low: Array, high: Array) -> tupl
         if (last - first >= cells / 2).all():
             break
     return low, high
+
+
+def snapped(points: Array, spacing: Array) -> Array:
+    """The distinct points, each rounded to a power of two below its spacing, so that like ones coincide."""
+    step = 2.0 ** np.floor(np.log2(spacing))
+    return np.unique(np.where(step > 0, np.round(points / step) * step, points))
+
+
+def adaptive_log_integrals(log_f: Callable[[Array], Array], knots: Array) -> Array:
+    """log ∫ f between the outer knots, for several f at once: `log_f` maps points to [point, function].
+
+    A panel is halved until that changes no integral in its tenth digit. No peak may hide between two knots.
+    """
+    nodes, weights = gauss_legendre(10)
+
+    def over(starts: Array, widths: Array) -> Array:
+        parts = []
+        for at in range(0, len(starts), _PANELS_AT_ONCE):
+            start, width = starts[at : at + _PANELS_AT_ONCE], widths[at : at + _PANELS_AT_ONCE]
+            heights = log_f((start + nodes[:, None] * width).ravel()).reshape(len(nodes), len(start), -1)
+            parts.append(log_sum(heights + np.log(weights[:, None] * width)[..., None]))
+        return np.concatenate(parts)
+
+    starts, widths = knots[:-1], np.diff(knots)
+    rough = over(starts, widths)
+    settled = np.full(rough.shape[1], -np.inf)
+    for depth in range(40):
+        starts, widths = np.concatenate([starts, starts + widths / 2]), np.tile(widths / 2, 2)
+        halves = over(starts, widths)
+        fine = np.logaddexp(*np.split(halves, 2))
+        total = np.logaddexp(settled, log_sum(fine))
+        # A huge log has fewer digits left for the integral itself.
+        changed = (abs(np.exp(fine - total) - np.exp(rough - total)) > 1e-11 * (10 + abs(total))).any(axis=1)
+        changed &= depth < 39 and len(starts) < 20 * len(knots) + 4000
+        settled = np.logaddexp(settled, np.logaddexp.reduce(fine[~changed]))
+        if not changed.any():
+            break
+        starts, widths, rough = (values[np.tile(changed, 2)] for values in (starts, widths, halves))
+    return real(settled)

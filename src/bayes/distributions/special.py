@@ -30,7 +30,8 @@ def log_sum(x: Array, axis: int = 0) -> Array:
     """log Σ eˣ; scipy's logsumexp takes ten times as long on small arrays."""
     peak = np.max(x, axis=axis, keepdims=True)
     peak = np.where(np.isfinite(peak), peak, 0)
-    return real(np.log(np.exp(x - peak).sum(axis=axis)) + peak.squeeze(axis))
+    shifted = x - peak
+    return real(np.log(np.exp(shifted, out=shifted).sum(axis=axis)) + peak.squeeze(axis))
 
 
 def stirling(a: Array) -> Array:

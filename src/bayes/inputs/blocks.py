@@ -64,9 +64,10 @@ def _values(array: Any, dtype: Any) -> Array:
 
 
 def allowed_floats(array: Any, field: Field, columns: Any = None, width: int = 1) -> Array | None:
-    """A pyarrow array of doubles, with NaN for nulls, if the field allows them all."""
+    """A pyarrow array of doubles or integers, as floats with NaN for nulls, if the field allows them all."""
     assert isinstance(field.kind, Domain)
-    values, absent = _values(array, np.float64), None
+    values = _values(array, np.int64 if array.type == pa.int64() else np.float64).astype(float, copy=False)
+    absent = None
     if array.null_count:
         bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
         absent = bits[array.offset : array.offset + len(array)] == 0
@@ -90,6 +91,12 @@ class BlockParser:
             for field in fields
             for column in field.columns
         }
+        self._integers = {
+            str(column): pa.int64()
+            for field in fields
+            if getattr(field.kind, "whole", False)
+            for column in field.columns
+        }
         self._wide = len(self._types) >= _WIDE and _LABEL not in self._types.values()
         self._repeated = len(self._types) < sum(len(field.columns) for field in fields)
 
@@ -97,13 +104,14 @@ class BlockParser:
         """The block's number of lines, and its columns if it is plain."""
         codes = np.frombuffer(block, np.uint8)
         count = int(np.count_nonzero(codes == 10))
-        if self._repeated or (codes.max(initial=0) > 64 and self._has_odd_text(block)):
+        has_text = codes.max(initial=0) > 64
+        if self._repeated or (self._aligned and b'"' in block) or (has_text and self._has_odd_text(block)):
             return count, None
         if not self._aligned and not (self._layout.stan and b"#" in block):
-            parsed = self._parse(block, range(count))
+            parsed = self._parse(block, range(count), has_text)
             if parsed is not None and not self._may_have_blank_rows(parsed):
                 return count, parsed
-        return count, self._parse(*self._tidy(block))
+        return count, self._parse(*self._tidy(block), has_text)
 
     def _has_odd_text(self, block: bytes) -> bool:
         if not block.isascii():
@@ -129,16 +137,18 @@ class BlockParser:
             lines = [b"\t".join(line.split()) for line in lines]
         return b"\n".join([*lines, b""]), np.array(kept, dtype=np.intp)
 
-    def _parse(self, block: bytes, offsets: Sequence[int] | Array) -> Parsed | None:
+    def _parse(self, block: bytes, offsets: Sequence[int] | Array, has_text: bool) -> Parsed | None:
         if not len(offsets):
             return None
-        columns = (self._wide and self._as_one_column(block, len(offsets))) or self._as_table(block, len(offsets))
+        columns = (self._wide and self._as_one_column(block, len(offsets))) or self._as_table(
+            block, len(offsets), has_text
+        )
         return Parsed(columns, offsets) if columns and all(column is not None for column in columns) else None
 
-    def _read(self, block: bytes, width: int, types: dict[str, Any], rows: int) -> Any:
+    def _read(self, block: bytes | Array, width: int, types: dict[str, Any], rows: int) -> Any:
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(block),
+                pa.BufferReader(pa.py_buffer(block)),
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(block) + 1, column_names=list(map(str, range(width)))
                 ),
@@ -152,9 +162,13 @@ class BlockParser:
         # Fewer rows than lines means a quoted line break, or a quote left open.
         return table.combine_chunks() if table.num_rows == rows else None
 
-    def _as_table(self, block: bytes, rows: int) -> list[Any] | None:
-        table = self._read(block, self._layout.width, self._types, rows)
-        if table is None:
+    def _as_table(self, block: bytes, rows: int, has_text: bool) -> list[Any] | None:
+        table = None
+        if self._integers and not has_text:  # integers parse faster, but pyarrow would take 0x10 for one
+            table = self._read(block, self._layout.width, self._types | self._integers, rows)
+            if table is None:
+                self._integers = {}
+        if table is None and (table := self._read(block, self._layout.width, self._types, rows)) is None:
             return None
         found: list[Any] = []
         for field in self._fields:
@@ -185,7 +199,9 @@ class BlockParser:
         marks = codes == delimiter[0]
         if any(np.count_nonzero(marks[a:b]) != width - 1 for a, b in pairwise(starts)):
             return None
-        table = self._read(block.replace(delimiter, b"\n"), 1, {"0": pa.float64()}, rows * width)
+        table = self._read(
+            codes ^ marks.view(np.uint8) * np.uint8(delimiter[0] ^ 10), 1, {"0": pa.float64()}, rows * width
+        )
         if table is None:
             return None
         return [allowed_floats(table["0"].chunk(0), field, _index(field.column), width) for field in self._fields]

@@ -20,6 +20,7 @@ Other = TypeVar("Other", bound=Statistics)
 Reduce = Callable[[Batch, Groups], Data]  # complete rows to a record for each group
 
 MOST_GROUPS = 1_000_000
+MOST_STEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Observed(Generic[Data]):
     categories: list[str] | None = None
     ordered: bool = False  # whether these are trials in the order given, rather than counts of them
     warnings: tuple[str, ...] = ()
+    sequence: Data | None = None  # all the data so far, after each step
 
     @property
     def echo(self) -> str:
@@ -42,7 +44,8 @@ class Observed(Generic[Data]):
         return _echo(int(self.data.n.sum()), int(self.missing.sum()), self.source)
 
     def map(self, convert: Callable[[Data], Other]) -> "Observed[Other]":
-        return replace(self, data=convert(self.data))  # type: ignore[arg-type, return-value]
+        sequence = None if self.sequence is None else convert(self.sequence)
+        return replace(self, data=convert(self.data), sequence=sequence)  # type: ignore[arg-type, return-value]
 
 
 def typed_labels(words: list[str], labels: Labels, flag: str) -> Array:
@@ -53,24 +56,22 @@ def typed_labels(words: list[str], labels: Labels, flag: str) -> Array:
         raise InputError(f"{flag}: {error}") from None
 
 
-def from_flags(columns: list[Array], reduce: Reduce[Data]) -> Observed[Data]:
-    data, missing = _reduce([Batch(columns, range(1, len(columns[0]) + 1))], reduce, None)
-    return Observed(data, missing=missing)
+def from_flags(columns: list[Array], reduce: Reduce[Data], sequential: bool) -> Observed[Data]:
+    return reduced([Batch(columns, range(1, len(columns[0]) + 1))], reduce, None, sequential)
 
 
-def from_table(table: Table, fields: list[Field], reduce: Reduce[Data], by: list[int]) -> Observed[Data]:
+def from_table(
+    table: Table, fields: list[Field], reduce: Reduce[Data], by: list[int], sequential: bool
+) -> Observed[Data]:
     grouping = _Grouping(len(by)) if by else None
     keys = [Field(column, names) for column, names in zip(by, grouping.parts, strict=True)] if grouping else []
-    data, missing = _reduce(table.batches(fields + keys), reduce, grouping)
-    source = _source(table, fields, all_missing=bool(missing.any() and not data.n.any()))
-    first = fields[0].columns[0]
+    observed = reduced(table.batches(fields + keys), reduce, grouping, sequential)
     groups = grouping.names if grouping else None
-    return Observed(
-        data,
-        source,
-        table.names[first] or None,
-        missing,
-        groups,
+    return replace(
+        observed,
+        source=_source(table, fields, all_missing=bool(observed.missing.any() and not observed.data.n.any())),
+        column=table.names[fields[0].columns[0]] or None,
+        groups=groups,
         by=", ".join(table.names[column] or f"column {column + 1}" for column in by),
         warnings=case_warnings(groups or [], "Groups"),
     )
@@ -178,20 +179,32 @@ class _Grouping:
         return Groups(codes[combined], len(known))
 
 
-def _reduce(batches: Iterable[Batch], reduce: Reduce[Data], grouping: _Grouping | None) -> tuple[Data, Array]:
+def reduced(
+    batches: Iterable[Batch], reduce: Reduce[Data], grouping: _Grouping | None, sequential: bool
+) -> Observed[Data]:
     """The statistics, and how many rows each group lost to missing values."""
     total: Data | None = None
     missing = np.zeros(1, dtype=int)
+    seen, stride = 0, 1  # a sequence's groups are runs of `stride` rows, joined in pairs when there are too many
     for batch in batches:
         groups = Groups()
         if grouping:
             values = len(batch.columns) - len(grouping.parts)
-            groups, batch = (grouping.groups(batch.columns[values:]), Batch(batch.columns[:values], batch.lines))
+            groups, batch = grouping.groups(batch.columns[values:]), Batch(batch.columns[:values], batch.lines)
             missing = np.pad(missing, (0, groups.size - len(missing)))
         if (gaps := batch.missing).any():
             missing += groups.sum(gaps).astype(int)
-            groups, batch = (replace(groups, codes=None if groups.codes is None else groups.codes[~gaps]), batch[~gaps])
+            groups, batch = replace(groups, codes=None if groups.codes is None else groups.codes[~gaps]), batch[~gaps]
+        if sequential:
+            seen += len(batch)
+            while seen > stride * MOST_STEPS:
+                stride *= 2
+                total = total and total.pool(Groups(np.arange(len(total)) // 2, (len(total) + 1) // 2))
+            groups = Groups(np.arange(seen - len(batch), seen) // stride, max(-(-seen // stride), 1))
         part = reduce(batch, groups)
-        total = part if total is None else total.merge(part)
+        # A lone record from each batch is only set aside, since pooling has a cost of its own.
+        total = part if total is None else total.stack(part) if groups.codes is None else total.merge(part)
     assert total is not None
-    return total, missing
+    if sequential:
+        return Observed(total.pool(Groups()), missing=missing, sequence=total.running())
+    return Observed(total if grouping or len(total) == 1 else total.pool(Groups()), missing=missing)

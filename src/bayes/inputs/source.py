@@ -16,7 +16,7 @@ from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
 HEAD_BYTES = 128 * 1024
-BLOCK_BYTES = 2 * 1024 * 1024
+BLOCK_BYTES = 4 * 1024 * 1024
 LONGEST_LINE = 32 * 1024 * 1024
 
 

@@ -181,7 +181,7 @@ class TextTable(Table):
         blocks = chain(["\n".join([*self._head[line - 1 :], ""]).encode()], self._blocks)
         with ThreadPoolExecutor(_THREADS) as pool:
             ahead = ((block, pool.submit(parser, block)) for block in blocks)
-            queue = deque(islice(ahead, 2 * _THREADS))
+            queue = deque(islice(ahead, _THREADS + 1))
             while queue:
                 block, future = queue.popleft()
                 queue.extend(islice(ahead, 1))
@@ -223,6 +223,11 @@ def open_table(path: str, hints: Hints) -> Iterator[Table]:
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise InputError(f"{source.name} is a spreadsheet or a zip archive. Save the sheet as CSV, or unpack it.")
         try:
-            yield TextTable(source, start, hints)
+            if start.startswith(b"PAR1") and not start[4:5].isalnum():
+                from bayes.inputs.parquet import ParquetTable
+
+                yield ParquetTable(source, start, hints)
+            else:
+                yield TextTable(source, start, hints)
         except InputError as error:
             raise InputError(f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}") from None

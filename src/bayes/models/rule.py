@@ -85,6 +85,12 @@ class Weighing:
     def posterior(self) -> Array:
         return np.asarray(self.joint / self.evidence if self._exact else np.exp(self.log_posterior))
 
+    def posteriors_along(self, log_likelihoods: Array) -> Array:
+        """After each step, from the log likelihoods so far: [step, hypothesis]."""
+        joint = log(self.prior) + log_likelihoods
+        shares = np.exp(joint - joint.max(axis=1, keepdims=True))
+        return real(shares / shares.sum(axis=1, keepdims=True))
+
     @property
     def most_probable(self) -> list[str]:
         """Several, if they tie."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bayes.inputs.saved import SCHEMA
 from bayes.report.blocks import Block, Step
 from bayes.report.steps import step_blocks, step_tree
 from bayes.report.style import Style
-from bayes.report.tree import SCHEMA
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Answer:
     tree: Callable[[], dict[str, Any]]
     blocks: Callable[[Style], Iterable[Block]]
     warnings: Sequence[str] = ()
-    table: str | None = None  # the key of the list whose entries are the rows of a CSV; else there is one row
+    table: str | Callable[[], Any] | None = None  # a CSV's rows, or their key in the tree; else there is one row
     steps: Callable[[Style], Iterable[Step]] | None = None
     status: int = 0
 
@@ -30,3 +30,8 @@ class Answer:
     def all_blocks(self, style: Style) -> list[Block]:
         """The working, if it was asked for, and then the answer."""
         return [*step_blocks(self.steps(style) if self.steps else ()), *self.blocks(style)]
+
+    def rows(self) -> Any:
+        if callable(self.table):
+            return self.table()
+        return self.tree()[self.table] if self.table else self.tree()

@@ -8,9 +8,10 @@ import numpy as np
 
 from bayes.conjugate.analysis import Analysis, Change
 from bayes.distributions.arrays import real
-from bayes.report.blocks import Bars, Block, Heading, Intervals, Note, Table
-from bayes.report.densities import density_plot
+from bayes.report.blocks import Bars, Block, Heading, Note, Table
+from bayes.report.densities import density_plot, interval_plot
 from bayes.report.outcome import Outcome
+from bayes.report.sequence import sequence_blocks, shares_blocks
 from bayes.report.style import Style
 from bayes.report.summaries import caveats, label, record_table, summary_table
 
@@ -19,7 +20,26 @@ _NEXT = "Y"
 
 
 def conjugate_blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
-    return _Report(outcome, style).blocks()
+    steps = outcome.observed.sequence
+    if steps is None or not steps.n.any():
+        yield from _Report(outcome, style).blocks()
+        return
+    report = _Report(outcome, replace(style, pictures=False))
+    *answer, note = report.blocks()
+    yield from answer
+    for name, analysis in report.named.items():
+        yield from [Heading(name.capitalize())] * (len(report.named) > 1)
+        along = replace(analysis, data=steps)
+        if (names := outcome.observed.categories) is None:
+            summary = along.subject.posterior
+            if analysis.inquiry.questions.none_asked:
+                summary = replace(summary, questions=analysis.inquiry.questions)
+            yield from sequence_blocks(summary, steps.n, report.symbol, style)
+        else:
+            yield from shares_blocks(
+                along.parameter.posterior.mean.reshape(-1, len(names)), steps.n, names, "mean share", style
+            )
+    yield note
 
 
 class _Report:
@@ -55,6 +75,7 @@ class _Report:
     def _headline(self, analysis: Analysis[Any, Any], name: str) -> str:
         lead, prior = f"{name.capitalize()}: " * (len(self.named) > 1), self._belief(analysis, after=False)
         if (groups := self.observed.groups) is not None:
+            prior = "Its own prior" if len(analysis.priors[0]) > 1 else prior
             return f"{lead}{prior} updated for each of {self.style.count(len(groups), 'group')} by {self.observed.by}"
         if not self.has_data:
             return f"{lead}{prior}, the prior: there are no data"
@@ -166,10 +187,7 @@ class _Report:
             before = {"prior": analysis.parameter.prior.mean} if self.has_data else {}
             yield Bars(categories or [], before | {"posterior": estimate.posterior.mean}, "mean share")
         elif style.pictures:
-            summary = analysis.subject.posterior[: len(names[:25])]
-            level = style.percent(self.inquiry.questions.level)
-            caption = f"{self.symbol}: median and {level} interval"
-            yield Intervals(names[:25], summary.eti[:, 0], summary.median, summary.eti[:, 1], caption)
+            yield interval_plot(analysis.subject.posterior, names, self.symbol, style)
 
     def _notes(self) -> Iterator[str]:
         observed, main = self.observed, self.outcome.main

@@ -9,7 +9,8 @@ from bayes.distributions.arrays import Array, numbers, real
 from bayes.distributions.base import Univariate
 from bayes.distributions.summary import Event, Summary
 from bayes.report.axes import widened
-from bayes.report.blocks import Plot, Series
+from bayes.report.bars import MOST_NAMES
+from bayes.report.blocks import Intervals, Plot, Series
 from bayes.report.style import Style
 from bayes.report.summaries import event_label
 
@@ -84,3 +85,12 @@ def density_plot(curves: dict[str, Summary], background: dict[str, Summary], sym
             yield Series("mode", lead.mode, 0, "mark")
 
     return Plot(symbol, "probability" if discrete else "density", list(series()), (low, high), (0, top), discrete)
+
+
+def interval_plot(summary: Summary, names: list[str], symbol: str, style: Style) -> Intervals:
+    """Of the first records."""
+    shown = summary[: min(len(names), MOST_NAMES)]
+    caption = f"{symbol}: median and {style.percent(summary.questions.level)} interval"
+    if len(shown.distribution) < len(summary.distribution):
+        caption += f" (the first {len(shown.distribution)} of {len(summary.distribution):,})"
+    return Intervals(names[:MOST_NAMES], shown.eti[:, 0], shown.median, shown.eti[:, 1], caption)

@@ -9,6 +9,7 @@ from bayes.models.em import Components, Steps
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Plot, Series, Table
 from bayes.report.style import Style
+from bayes.report.tree import Records
 
 _LISTED_POINTS = 12
 
@@ -34,7 +35,11 @@ def em_answer(steps: Steps, listed: int, notes: list[str], data: dict[str, Any])
             "log_likelihood": {"before": steps.log_likelihoods[0], "after": steps.log_likelihoods[-1]},
         }
 
-    return Answer(tree, lambda style: _blocks(steps, notes, style), warnings)
+    def rows() -> Records:
+        columns = {name[:-1]: values for name, values in _components(updated).items()}
+        return Records({"component": np.arange(1, len(updated.means) + 1), **columns}, len(updated.means))
+
+    return Answer(tree, lambda style: _blocks(steps, notes, style), warnings, rows)
 
 
 def _components(components: Components) -> dict[str, Any]:

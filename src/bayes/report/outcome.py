@@ -29,6 +29,7 @@ class Outcome:
     observed: Observed[Any]
     wording: Wording
     prior_notes: list[str]  # for each prior, how it came about; empty if it was typed as it is shown
+    first_prior: dict[str, Any] | None = None  # as stored, if this run continues a chain
 
     @property
     def main(self) -> Analysis[Any, Any] | None:

@@ -1,6 +1,7 @@
 """Bayes' rule over hypotheses, reported."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,15 +11,33 @@ from bayes.distributions.arrays import Array, log
 from bayes.models.rule import Weighing
 from bayes.report.answer import Answer
 from bayes.report.blocks import Bars, Block, Heading, Note, Table
+from bayes.report.sequence import shares_blocks
 from bayes.report.style import Style
 from bayes.report.tree import Column, Records, exact_values, fraction_text
 
 
-def rule_answer(weighing: Weighing, observed: str, notes: list[str], data: dict[str, Any]) -> Answer:
-    """`observed` says what was seen, `notes` what was assumed, and `data` is echoed in the JSON."""
-    return Answer(
-        lambda: _tree(weighing, data), lambda style: _blocks(weighing, observed, notes, style), table="hypotheses"
-    )
+def rule_answer(
+    weighing: Weighing, observed: str, notes: list[str], data: dict[str, Any], path: tuple[Array, Array] | None
+) -> Answer:
+    """`observed` says what was seen, `notes` what was assumed, and `data` is echoed in the JSON.
+
+    `path` has n and the log likelihoods after each step.
+    """
+    if path is None:
+        return Answer(
+            lambda: _tree(weighing, data), lambda style: _blocks(weighing, observed, notes, style), table="hypotheses"
+        )
+    n, shares = path[0], weighing.posteriors_along(path[1])
+
+    def tree() -> dict[str, Any]:
+        each = [{"name": name, "posterior": column} for name, column in zip(weighing.names, shares.T, strict=True)]
+        return _tree(weighing, data) | {"sequence": Records({"n": n, "hypotheses": each}, len(n))}
+
+    def blocks(style: Style) -> Iterator[Block]:
+        *answer, note = _blocks(weighing, observed, notes, replace(style, pictures=False))
+        yield from (*answer, *shares_blocks(shares, n, weighing.names, "posterior", style), note)
+
+    return Answer(tree, blocks, table="sequence")
 
 
 def _tree(weighing: Weighing, data: dict[str, Any]) -> dict[str, Any]:

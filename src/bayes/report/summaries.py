@@ -27,11 +27,19 @@ def family_tree(distribution: Distribution) -> dict[str, Any]:
     return {"family": distribution.family, "params": distribution.params}
 
 
+def parameters_tree(parts: Sequence[Distribution], log_weights: Array) -> dict[str, Any]:
+    """All that defines one distribution, or a mixture of several."""
+    if len(parts) == 1:
+        return family_tree(parts[0])
+    weights = {"weights": np.exp(log_weights).T, "log_weights": log_weights.T}
+    return {"family": "mixture", "params": {}, "components": list(map(family_tree, parts)), **weights}
+
+
 def summary_tree(summary: Summary, log_bayes_factors: Array | None = None) -> dict[str, Any]:
     distribution, questions = summary.distribution, summary.questions
     tree = family_tree(distribution)
     if isinstance(distribution, Mixture):
-        tree |= {"components": list(map(family_tree, distribution.components)), "weights": distribution.weights.T}
+        tree = parameters_tree(distribution.components, distribution.log_weights)
     tree |= {
         "mean": summary.mean,
         "median": summary.median,

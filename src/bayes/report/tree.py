@@ -12,7 +12,6 @@ from bayes.distributions.arrays import Array, is_exact, real
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
-SCHEMA = 1
 _LONGEST_FRACTION = 2000  # bits
 
 
@@ -99,6 +98,11 @@ def _simplify(node: Any) -> Any:
     raise TypeError(type(node))
 
 
+def simplified(node: Any) -> Any:
+    """As a list or a number of Python's own, if it is not one yet."""
+    return _simplify(node) if isinstance(node, Records | np.ndarray | Fraction | np.generic) else node
+
+
 def to_json(tree: Any, indent: bool = False) -> bytes:
     """Strict JSON in full precision: NaN and the infinities become null."""
     return orjson.dumps(tree, _simplify, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_INDENT_2 * indent)
@@ -110,8 +114,7 @@ def pick(tree: dict[str, Any], path: str, flag: str = "--get") -> Any:
 
 
 def _pick(node: Any, path: str, where: str) -> Any:
-    if isinstance(node, Records | np.ndarray):
-        node = _simplify(node)
+    node = simplified(node)
     if not path:
         return node
     key, _, rest = path.partition(".")

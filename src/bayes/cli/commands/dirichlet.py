@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import GroupedSource, typed_flags, whole_if_few
+from bayes.cli.data import ConjugateSource, typed_flags, whole_if_few
 from bayes.cli.priors import PriorFlags, Priors, PriorWords, prior_flag
 from bayes.cli.tables import column_flag
 from bayes.errors import InputError
 from bayes.inputs.labels import Categories, Labels
-from bayes.inputs.numbers import COUNT, PRIOR_SHAPE, PROBABILITY, is_number, parse, quote, split_names, split_numbers
+from bayes.inputs.numbers import COUNT, PRIOR_SHAPE, PROBABILITY, parse, quote, split_names, split_numbers
 
 if TYPE_CHECKING:
     from bayes.conjugate.statistics import Groups, Tally
@@ -67,7 +67,7 @@ class DirichletPriorFlags(PriorFlags):
 
 
 def _tally_labels(
-    source: GroupedSource, path: str | None, data: list[str], names: list[str] | None, count_column: str | None
+    source: ConjugateSource, path: str | None, data: list[str], names: list[str] | None, count_column: str | None
 ) -> "Observed[Tally]":
     from bayes.conjugate.statistics import Tally
     from bayes.inputs.cells import Field
@@ -91,16 +91,26 @@ def _tally_labels(
         observed = source.listed([typed_labels(data, labels, "--data")], tally)
     else:
         observed = source.read(path, choose, tally, (count_column,), labels)
-    order = list(range(len(labels.names)))
-    if names is None:
-        numeric = all(is_number(name) and parse(name) is not None for name in labels.names)
-        order.sort(key=lambda code: (parse(labels.names[code]) or 0) if numeric else labels.names[code])
-    return replace(
-        observed.map(lambda data: Tally(data.counts[:, order])),
-        categories=[labels.names[code] for code in order],
-        ordered=count_column is None,
-        warnings=observed.warnings + case_warnings([] if names else labels.names, "Categories"),
-    )
+    warnings = observed.warnings + case_warnings([] if names else labels.names, "Categories")
+    return replace(observed, categories=labels.names, ordered=count_column is None, warnings=warnings)
+
+
+def _sorted(names: list[str]) -> list[str]:
+    """By value, if all are numbers."""
+    values = [parse(name) for name in names]
+    return sorted(names) if None in values else [name for _, name in sorted(zip(values, names, strict=True))]
+
+
+def _arranged(observed: "Observed[Tally]", order: list[str]) -> "Observed[Tally]":
+    """With these categories, which include all that were seen."""
+    import numpy as np
+
+    from bayes.conjugate.statistics import Tally
+
+    place = {name: index for index, name in enumerate(observed.categories or ())}
+    columns = [place.get(name, -1) for name in order]
+    arranged = observed.map(lambda data: Tally(np.pad(data.floats.counts, ((0, 0), (0, 1)))[:, columns]))
+    return whole_if_few(replace(arranged, categories=order))
 
 
 @command(
@@ -111,7 +121,7 @@ def _tally_labels(
 def dirichlet(
     prior: DirichletPriorFlags,
     asked: InquiryFlags,
-    source: GroupedSource,
+    source: ConjugateSource,
     counts: Annotated[list[Fraction] | None, flags.numbers(COUNT, "How often each category was seen.", "N…")] = None,
     data: Annotated[list[str] | None, flags.words("The categories seen, in order.", "LABEL…")] = None,
     names: Annotated[list[str] | None, flags.names("All the categories, in the prior's order.")] = None,
@@ -130,13 +140,17 @@ def dirichlet(
 
     path = source.path(typed_flags(data, counts=counts), count_column=count_column)
     labelled = path is not None or data is not None
+    known = (prior.prior_from.categories if prior.prior_from else None) or []
     if labelled:
-        observed = whole_if_few(_tally_labels(source, path, split_names(data) if data else [], names, count_column))
+        observed = _tally_labels(source, path, split_names(data) if data else [], names, count_column)
     else:
-        counts = counts or [Fraction(0)] * (len(names) if names else prior.longest)
-        flags.same_length(len(counts), "--counts", names=names)
+        counts = counts or [Fraction(0)] * (len(names or known) or prior.longest)
+        flags.same_length(len(counts), "--counts", names=names, prior_from=None if names else known or None)
         numbered = [str(number + 1) for number in range(len(counts))]
-        observed = replace(source.summarised(Tally(np.array([counts]))), categories=names or numbered)
+        observed = replace(source.summarised(Tally(np.array([counts]))), categories=names or known or numbered)
+    seen = observed.categories or []
+    order = list(dict.fromkeys([*known, *seen] if set(known) - set(names or ()) else [*seen, *known]))
+    observed = _arranged(observed, _sorted(order) if labelled and not names and known == _sorted(known) else order)
     if (size := len(observed.categories or ())) < 2:
         raise InputError(
             f"There {'is one category' if size else 'are no categories'}, and shares need two. "
@@ -149,5 +163,5 @@ def dirichlet(
         lambda style, n: f"each category's count in {style.given(n)} more",
         " (of this sequence)" if observed.ordered else " (with the multinomial coefficient)",
     )
-    family = Family(DirichletModel(observed.ordered), wording, PROBABILITY, needs="every category to be seen")
+    family = Family(DirichletModel(observed.ordered), wording, PROBABILITY)
     return answer(family, prior.priors(size, placed=names is not None or not labelled), observed, asked)

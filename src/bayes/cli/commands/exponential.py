@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import GroupedSource, together
+from bayes.cli.data import ConjugateSource, together
+from bayes.cli.family_priors import GammaPriorFlags
 from bayes.cli.observe import Size, Value
-from bayes.cli.priors import GammaPriorFlags
 from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, Domain
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _NEXT_WAIT = Domain("1, which stands for the next wait", 1, 1)
 def exponential(
     prior: GammaPriorFlags,
     asked: InquiryFlags,
-    source: GroupedSource,
+    source: ConjugateSource,
     data: Annotated[list[Fraction] | None, flags.numbers(NON_NEGATIVE, "The waiting times.")] = None,
     total: Annotated[Value, flags.number(NON_NEGATIVE, "Their sum, with --n.", "S")] = None,
     n: Size = None,
@@ -44,6 +44,6 @@ def exponential(
         lambda style, data: f"{style.count(data['n'], 'wait')} totalling {style.given(data['total'])}",
         lambda style, n: "the next wait",
     )
-    family = Family(ExponentialModel(), wording, POSITIVE, _NEXT_WAIT, "a wait above 0")
+    family = Family(ExponentialModel(), wording, POSITIVE, _NEXT_WAIT)
     priors = prior.priors(Fraction(0), "∝ 1/λ")
     return answer(family, priors, source.numbers(NON_NEGATIVE, Totals.of, data, summary, n=n, total=total), asked)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, Of, answer
-from bayes.cli.data import GroupedSource, together
+from bayes.cli.data import ConjugateSource, together
+from bayes.cli.family_priors import GammaPriorFlags
 from bayes.cli.observe import Size, Value
-from bayes.cli.priors import GammaPriorFlags
 from bayes.errors import InputError
 from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, REAL
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def gamma(
     prior: GammaPriorFlags,
     asked: InquiryFlags,
-    source: GroupedSource,
+    source: ConjugateSource,
     mean: Annotated[Value, flags.number(REAL, "The known mean.", "M")] = None,
     data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The values.")] = None,
     n: Size = None,
@@ -52,4 +52,4 @@ def gamma(
         next_values,
     )
     observed = source.numbers(REAL, model.statistics, data, summary, n=n, sum_squares=sum_squares)
-    return answer(Family(model, wording, POSITIVE, needs="a value other than --mean"), priors, observed, asked, of)
+    return answer(Family(model, wording, POSITIVE), priors, observed, asked, of)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import GroupedSource
+from bayes.cli.data import ConjugateSource
+from bayes.cli.family_priors import GammaPriorFlags
 from bayes.cli.observe import EventFlags, Size
-from bayes.cli.priors import GammaPriorFlags
 from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def poisson(
     events: EventFlags,
     prior: GammaPriorFlags,
     asked: InquiryFlags,
-    source: GroupedSource,
+    source: ConjugateSource,
     data: Annotated[list[Fraction] | None, flags.numbers(COUNT, "The counts.")] = None,
     n: Size = None,
 ) -> "Answer":
@@ -50,5 +50,5 @@ def poisson(
         _observed,
         lambda style, n: f"the count in exposure {style.given(n)}",
     )
-    family = Family(PoissonModel(), wording, NON_NEGATIVE, POSITIVE, "at least one event")
+    family = Family(PoissonModel(), wording, NON_NEGATIVE, POSITIVE)
     return answer(family, prior.priors(Fraction(1, 2), "∝ 1/√λ"), events.observe(source, data, n), asked)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.data import Source
+from bayes.cli.data import SequentialSource
 from bayes.errors import InputError
 from bayes.inputs.numbers import (
     DENSITY,
@@ -27,7 +27,7 @@ from bayes.cli.hypotheses import CandidateFlags, TestFlags, Values, from_likelih
 def rule(
     test: TestFlags,
     candidates: CandidateFlags,
-    source: Source,
+    source: SequentialSource,
     prior: Annotated[
         Values, flags.numbers(DENSITY, "A weight for each; equal by default.", "W…").under("Hypotheses")
     ] = None,
@@ -58,14 +58,12 @@ def rule(
     if candidates.values is not None:
         problem = candidates.problem(source, data)
     else:
-        label = candidates.trials.success_label if is_test else None
-        others = replace(candidates, trials=replace(candidates.trials, success_label=None)) if is_test else candidates
-        others.refuse_all_but(None, "Add --values, or leave it out.")
+        candidates.refuse_all_but("test" if is_test else None)
         flags.refuse(
             "needs --values. Add them, or leave it out.", model=candidates.model, data=None if is_test else data
         )
         if is_test:
-            problem = test.problem(source, data, label)
+            problem = test.problem(source, data, candidates.trials.columns.success_label)
         elif (path := source.path(flags.present(likelihood=likelihood))) is not None:
             problem = from_table(source, path)
         elif likelihood is not None:
@@ -96,4 +94,6 @@ def rule(
         )
     notes = ["The prior is equal, the default."] * (prior is None and problem.prior is None)
     notes += ["The prior's weights were divided by their sum."] * bool(prior and sum(prior) != 1)
-    return rule_answer(weighing, problem.observed, notes + problem.notes, problem.data)
+    return rule_answer(
+        weighing, problem.observed, notes + problem.notes, problem.data, problem.path if source.sequential else None
+    )

@@ -1,0 +1,79 @@
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import require_proper
+from bayes.cli.data import GroupedSource
+from bayes.cli.family_priors import BetaPriorFlags, GammaPriorFlags, NormalPriorFlags
+from bayes.cli.observe import SpreadFlags
+from bayes.cli.priors import continues_prior
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.variants import EventLists, Names, SampleLists, Sizes, TrialLists
+from bayes.errors import InputError
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+MOST_VARIANTS = 1000
+_PRIOR = flags.words("Of every variant, as for bayes beta, poisson or normal.", "X…", continues_prior).under("Prior")
+
+
+@command(
+    Topic.COMPARE,
+    "bayes ab --success 120 150 --trials 1000 1000",
+    "bayes ab --model poisson --total 4 2 --exposure 1 1 --names home away",
+)
+def ab(
+    trials: TrialLists,
+    events: EventLists,
+    samples: SampleLists,
+    spread: SpreadFlags,
+    source: GroupedSource,
+    n: Sizes = None,
+    names: Names = None,
+    model: Annotated[
+        str, flags.choice("A rate (the default), a count or a mean.", "beta", "poisson", "normal")
+    ] = "beta",
+    prior: Annotated[list[str] | None, _PRIOR] = None,
+    minimize: Annotated[bool, flags.switch("Lower is better.").under("Questions")] = False,
+    level: Level = USUAL_LEVEL,
+) -> "Answer":
+    """Which of two or more variants is best, and by how much.
+
+    For each variant: its posterior, the chance that it is best, the expected loss of choosing it, and its lift
+    over the first. All come by quadrature, with no sampling error.
+    """
+    from bayes.conjugate.analysis import Analysis, Inquiry
+    from bayes.conjugate.beta import BetaModel
+    from bayes.conjugate.normal_gamma import NormalGammaModel
+    from bayes.conjugate.normal_mean import NormalMeanModel
+    from bayes.conjugate.poisson import PoissonModel
+    from bayes.distributions.summary import Questions
+    from bayes.report.ab import ab_answer
+
+    own = {"beta": trials.given, "poisson": vars(events) | {"n": n}, "normal": vars(samples) | vars(spread) | {"n": n}}
+    flags.refuse_other_models(model, own)
+    words = [prior] if prior else None
+    parts: tuple[Any, Any, Any]
+    if model == "beta":
+        parts = BetaModel(), BetaPriorFlags(words).priors(), trials.observe(source, names)
+    elif model == "poisson":
+        parts = (
+            PoissonModel(),
+            GammaPriorFlags(words).priors(Fraction(1, 2), "∝ 1/√λ"),
+            events.observe(source, names, n),
+        )
+    elif (precision := spread.known_precision) is None:
+        parts = NormalGammaModel(), NormalPriorFlags(words).for_both(), samples.observe(source, names, n, True)
+    else:
+        priors = NormalPriorFlags(words).for_mean(spread.precision is not None)
+        parts = NormalMeanModel(precision), priors, samples.observe(source, names, n, False)
+    pair, priors, observed = parts
+    if not 2 <= len(observed.data) <= MOST_VARIANTS:
+        raise InputError(
+            f"ab compares 2 to {MOST_VARIANTS:,} variants, not {len(observed.data):,}. Correct the lists or --by."
+        )
+    analysis: Analysis[Any, Any] = Analysis(pair, priors.beliefs, observed.data, Inquiry(Questions(level)))
+    require_proper(analysis, observed)
+    return ab_answer(analysis, observed, priors.notes[0], minimize)

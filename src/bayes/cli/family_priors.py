@@ -1,0 +1,180 @@
+"""The ways to give a beta, a gamma and a normal prior."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.observe import Value, precision_of
+from bayes.cli.priors import SPREAD, MomentFlags, Priors, PriorWords, prior_flag
+from bayes.errors import InputError
+from bayes.inputs.numbers import (
+    FRACTION,
+    LARGEST_COUNT,
+    NON_NEGATIVE,
+    POSITIVE,
+    PRIOR_SHAPE,
+    PROBABILITY,
+    REAL,
+    SHAPE,
+    Domain,
+    quote,
+    split_numbers,
+)
+
+_NAME_THE_SPREAD = (
+    "Give the data's known spread with --sd, --var or --precision; or, if it is unknown, --prior MEAN KAPPA SHAPE RATE."
+)
+_JOINT_SHAPE = Domain("a number from -1/2 to 1e12", Fraction(-1, 2), LARGEST_COUNT)
+_HELP = "A normal prior: MEAN with sd=S, var=V or precision=T. For an unknown variance, MEAN KAPPA SHAPE RATE."
+
+
+@dataclass(frozen=True)
+class BetaPriorFlags(MomentFlags):
+    prior: Annotated[list[list[str]] | None, prior_flag("A beta prior; uniform by default.", "ALPHA BETA")] = None
+    prior_mode: Annotated[Value, flags.number(PROBABILITY, "The prior's mode, with --prior-strength.", "M")] = None
+    prior_strength: Annotated[Value, flags.number(SHAPE, "α + β, with --prior-mean or --prior-mode.", "K")] = None
+
+    def priors(self) -> Priors:
+        import numpy as np
+
+        from bayes.distributions.beta import Beta
+        from bayes.distributions.fitting import beta_through
+
+        def beta(*shapes: Any) -> Beta:
+            return Beta(*(np.array([shape]) for shape in shapes))
+
+        def by_mean(strength: Any) -> Beta:
+            return beta(self.mean_in(FRACTION) * strength, (1 - self.mean_in(FRACTION)) * strength)
+
+        def by_spread() -> Beta:
+            widest = self.mean_in(FRACTION) * (1 - self.mean_in(FRACTION))
+            if self.variance >= widest:
+                raise InputError(
+                    f"{SPREAD}: no beta with this mean is so wide. Keep the sd below {float(widest) ** 0.5:.4g}."
+                )
+            _limited(widest / self.variance - 1)
+            return by_mean(widest / self.variance - 1)
+
+        def by_mode() -> Beta:
+            assert self.prior_mode is not None and self.prior_strength is not None
+            if (excess := self.prior_strength - 2) <= 0:
+                raise InputError(
+                    f"--prior-strength: a beta of strength {float(self.prior_strength):g} has no peak. "
+                    "Give more than 2."
+                )
+            return beta(1 + self.prior_mode * excess, 1 + (1 - self.prior_mode) * excess)
+
+        return self.resolve(
+            {"uniform": (beta(1, 1), "uniform"), "jeffreys": (beta(Fraction(1, 2), Fraction(1, 2)), "Jeffreys'")},
+            lambda words: beta(*words.read("ALPHA BETA", PRIOR_SHAPE, PRIOR_SHAPE)),
+            {
+                ("--prior-mean", SPREAD): by_spread,
+                ("--prior-mean", "--prior-strength"): lambda: by_mean(self.prior_strength),
+                ("--prior-mode", "--prior-strength"): by_mode,
+                ("--prior-quantiles",): lambda: self.through_quantiles(beta_through, FRACTION),
+            },
+        )
+
+
+def _limited(*shapes: Fraction) -> None:
+    if max(shapes) > LARGEST_COUNT:
+        raise InputError(f"{SPREAD}: so small a spread makes a shape above 1e12. Give a larger one.")
+
+
+@dataclass(frozen=True)
+class GammaPriorFlags(MomentFlags):
+    prior: Annotated[
+        list[list[str]] | None, prior_flag("A gamma prior; SHAPE scale=S gives its scale.", "SHAPE RATE")
+    ] = None
+    prior_shape: Annotated[Value, flags.number(PRIOR_SHAPE, "The prior's shape, with one of the next two.", "A")] = None
+    prior_rate: Annotated[Value, flags.number(NON_NEGATIVE, "Its rate.", "B")] = None
+    prior_scale: Annotated[Value, flags.number(POSITIVE, "Its scale, 1/rate.", "S")] = None
+
+    def priors(self, jeffreys_shape: Fraction, jeffreys: str) -> Priors:
+        """Jeffreys' prior, which has this shape and is described so, is the default."""
+        import numpy as np
+
+        from bayes.distributions.fitting import gamma_through
+        from bayes.distributions.gamma import Gamma
+
+        def gamma(shape: Any, rate: Any = None, scale: Value = None) -> Gamma:
+            return Gamma(np.array([shape]), np.array([1 / scale if scale else rate]))
+
+        def typed(words: PriorWords) -> Gamma:
+            shape = "SHAPE RATE or SHAPE scale=S"
+            if words.named:
+                return gamma(*words.read(shape, PRIOR_SHAPE, named={"rate": NON_NEGATIVE, "scale": POSITIVE}))
+            return gamma(*words.read(shape, PRIOR_SHAPE, NON_NEGATIVE))
+
+        def by_moments() -> Gamma:
+            mean = self.mean_in(POSITIVE)
+            _limited(mean**2 / self.variance)
+            return gamma(mean**2 / self.variance, mean / self.variance)
+
+        keywords = {
+            "jeffreys": (gamma(jeffreys_shape, 0), f"Jeffreys', {jeffreys} (improper)"),
+            "uniform": (gamma(1, 0), "flat (improper)"),
+        }
+        ways = {
+            ("--prior-mean", SPREAD): by_moments,
+            ("--prior-shape", "--prior-rate"): lambda: gamma(self.prior_shape, self.prior_rate),
+            ("--prior-shape", "--prior-scale"): lambda: gamma(self.prior_shape, scale=self.prior_scale),
+            ("--prior-quantiles",): lambda: self.through_quantiles(gamma_through, POSITIVE),
+        }
+        return self.resolve(keywords, typed, ways)
+
+
+@dataclass(frozen=True)
+class NormalPriorFlags(MomentFlags):
+    prior: Annotated[list[list[str]] | None, prior_flag(_HELP, "MEAN sd=S")] = None
+
+    def for_mean(self, bare_is_precision: bool) -> Priors:
+        import numpy as np
+
+        from bayes.distributions.fitting import normal_through
+        from bayes.distributions.normal import Normal
+
+        def normal(*params: Any) -> Normal:
+            return Normal(*(np.array([value]) for value in params))
+
+        def typed(words: PriorWords) -> Normal:
+            shape = "MEAN sd=S, MEAN var=V or MEAN precision=T"
+            if words.named:
+                mean, *spread = words.read(
+                    shape, REAL, named={"sd": POSITIVE, "var": POSITIVE, "precision": NON_NEGATIVE}
+                )
+                return normal(mean, precision_of(*spread))
+            mean, precision = words.read(shape, REAL, NON_NEGATIVE)
+            if not bare_is_precision:
+                raise InputError(
+                    f"--prior: in {quote(words.typed)} the second number could be an sd or a variance. Write {shape}."
+                )
+            return normal(mean, precision)
+
+        flat = normal(0, 0), "flat (improper)"
+        ways = {
+            ("--prior-mean", SPREAD): lambda: normal(self.prior_mean, 1 / self.variance),
+            ("--prior-quantiles",): lambda: self.through_quantiles(normal_through, REAL),
+        }
+        return self.resolve({"uniform": flat, "jeffreys": flat}, typed, ways)
+
+    def for_both(self) -> Priors:
+        import numpy as np
+
+        from bayes.distributions.joint import NormalGamma
+
+        def joint(*params: Any) -> NormalGamma:
+            return NormalGamma(*(np.array([value]) for value in params))
+
+        def typed(words: PriorWords) -> NormalGamma:
+            if words.named or len(split_numbers(words.bare, "--prior")) == 2:
+                raise InputError(f"--prior: {quote(words.typed)} is a prior for the mean alone. {_NAME_THE_SPREAD}")
+            return joint(*words.read("MEAN KAPPA SHAPE RATE", REAL, PRIOR_SHAPE, _JOINT_SHAPE, NON_NEGATIVE))
+
+        flags.refuse(f"gives a prior for the mean alone. {_NAME_THE_SPREAD}", **self.described)
+        keywords = {
+            "jeffreys": (joint(0, 0, Fraction(-1, 2), 0), "p(μ, σ²) ∝ 1/σ² (improper)"),
+            "uniform": (joint(0, 0, Fraction(1, 2), 0), "flat in μ and τ (improper)"),
+        }
+        return self.resolve(keywords, typed)

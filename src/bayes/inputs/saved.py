@@ -1,0 +1,88 @@
+"""An earlier run's JSON, as the prior of this one. Every release must open what any earlier one wrote."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import orjson
+
+from bayes.errors import InputError
+from bayes.inputs.source import open_source
+
+SCHEMA = 1
+_DESCRIBED = {
+    "normal-mean": "normal with a known variance",
+    "normal-gamma": "normal with an unknown variance",
+    "normal-precision": "gamma",
+}
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Each component's parameters by name, and its log weight."""
+
+    components: list[dict[str, Any]]
+    log_weights: list[float]
+
+    @classmethod
+    def of(cls, tree: dict[str, Any]) -> "Belief":
+        if tree["family"] != "mixture":
+            return cls([dict(tree["params"])], [0.0])
+        components = [dict(part["params"]) for part in tree["components"]]
+        log_weights = [float(weight) for weight, _ in zip(tree["log_weights"], components, strict=True)]
+        return cls(components, log_weights)
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    model: str
+    posteriors: list[Belief]  # one, or one for each group
+    groups: list[str] | None
+    categories: list[str] | None
+    first_prior: dict[str, Any]  # of the chain's first run, where new groups and categories start
+
+    def require_model(self, model: str) -> None:
+        if model != self.model:
+            was, wanted = (_DESCRIBED.get(name, name) for name in (self.model, model))
+            raise InputError(
+                f"--prior-from: {self.name} is a result of bayes {was}, which is no prior for bayes {wanted}. "
+                "Give a result of the same model."
+            )
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"--prior-from: {name} is not a whole result of a conjugate command. Save one with --json.")
+
+
+def load_saved(path: str) -> Saved:
+    with open_source(path) as source:
+        name, text = source.name, source.stream.read().decode("utf-8-sig")
+    try:
+        tree = orjson.loads(text)
+        if tree["schema"] != SCHEMA:
+            raise InputError(f"--prior-from: {name} has schema {tree['schema']}, from a later bayes. Upgrade this one.")
+        results = tree.get("groups") or [tree]
+        if "priors" in results[0] and "posterior" not in results[0]:
+            raise InputError(
+                f"--prior-from: {name} compares several priors. Save a run with one, or with --prior-weights."
+            )
+        Belief.of(tree["first_prior"])
+        return Saved(
+            name,
+            str(tree["model"]),
+            [Belief.of(result["posterior"]) for result in results],
+            [str(group["name"]) for group in tree["groups"]] if "groups" in tree else None,
+            [str(each["name"]) for each in results[0]["categories"]] if "categories" in results[0] else None,
+            tree["first_prior"],
+        )
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise damaged(name) from None
+
+
+def stored_number(value: Any) -> Fraction | float:
+    """A short decimal was exact when it was stored; a long one was rounded, and stays a float."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
+        raise ValueError(value)
+    return Fraction(repr(value)) if isinstance(value, int) or float(f"{value:.12g}") == value else value
