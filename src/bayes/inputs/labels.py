@@ -1,5 +1,7 @@
 """Columns of words: groups, categories and the two outcomes of a trial."""
 
+from unicodedata import normalize
+
 from bayes.errors import InputError
 from bayes.inputs.numbers import parse, quote
 
@@ -12,8 +14,8 @@ def is_missing(text: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """Without case and stray spaces."""
-    return " ".join(text.split()).casefold()
+    """Without case, width and stray spaces."""
+    return " ".join(normalize("NFKC", text).split()).casefold()
 
 
 class Labels:
@@ -40,7 +42,7 @@ class Labels:
 
     def key(self, text: str) -> str | None:
         """What two spellings of one label have in common; None if it is missing."""
-        return None if is_missing(text) else text.strip()
+        return None if is_missing(text) else normalize("NFC", text.strip())
 
     def admit(self, key: str, text: str) -> None:
         if len(self.names) >= self.most:
@@ -55,7 +57,7 @@ class Names(Labels):
     """Labels of which none is missing: NA may be Namibia."""
 
     def key(self, text: str) -> str:
-        return text.strip()
+        return normalize("NFC", text.strip())
 
 
 class Categories(Labels):

@@ -18,6 +18,7 @@ from bayes.inputs.numbers import quote
 HEAD_BYTES = 128 * 1024
 BLOCK_BYTES = 4 * 1024 * 1024
 LONGEST_LINE = 32 * 1024 * 1024
+_MOST_LINES_IN_A_CELL = 1000
 
 
 class Stdin:
@@ -52,15 +53,13 @@ class Source:
         pending, rest = self._chunks(start, encoding), b""
         chunk = next(pending, b"").removeprefix(codecs.BOM_UTF8)
         for following in pending:
-            end = _last_row_end(chunk)
+            end = _last_row_end(chunk, rest)
             if end:
                 yield _newlines(b"".join((rest, memoryview(chunk)[:end])))
                 rest = b""
             rest, chunk = rest + chunk[end:], following
             if len(rest) > LONGEST_LINE:
                 raise InputError(f"{self.name} has a line of over 32 MB. Put each observation on its own line.")
-            if rest.count(b'"') % 2:
-                rest, chunk = b"", rest + chunk
         if last := _newlines(rest + chunk):
             yield last if last.endswith(b"\n") else last + b"\n"
 
@@ -100,15 +99,15 @@ def _newlines(block: bytes) -> bytes:
     return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
-def _last_row_end(chunk: bytes) -> int:
-    """Just past the last line end that is not inside quotes; 0 if there is none."""
+def _last_row_end(chunk: bytes, before: bytes) -> int:
+    """Just past the chunk's last line end that is not inside quotes; 0 if there is none."""
     mark = b"\n" if b"\n" in chunk else b"\r"
     last = end = chunk.rfind(mark, 0, len(chunk) - (mark == b"\r")) + 1
-    quotes = chunk.count(b'"', 0, end) if b'"' in chunk else 0
-    for _ in range(1000):
-        if quotes % 2 == 0 and end:
-            return end
-        earlier = chunk.rfind(mark, 0, max(end - 1, 0)) + 1
+    quotes = before.count(b'"') + (chunk.count(b'"', 0, end) if b'"' in chunk else 0)
+    for _ in range(_MOST_LINES_IN_A_CELL):
+        if quotes % 2 == 0 or not end:
+            return end if end or len(before) < LONGEST_LINE // 4 else last
+        earlier = chunk.rfind(mark, 0, end - 1) + 1
         quotes, end = quotes - chunk.count(b'"', earlier, end), earlier
     return last  # the odd quote is a stray one, such as an inch mark
 
