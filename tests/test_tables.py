@@ -38,6 +38,7 @@ def parquet(**columns):
         ("", "\ufeffcount\r\n8\r\n\r\n12\r\n10\r\n"),
         ("", "count\r8\r12\r10\r"),
         ("", "Calls per day\ncount\n8\n12\n10\n"),
+        ("", 'sep=,\nReport\n""\ncount\n8\n12\n10\n'),
         ("", "day,count\nMon,8\nTue,12\nWed,10\n"),
         ("", "Mon,8\nTue,12\nWed,10\n"),
         ("", "Calls,\n,\nday,count\nMon,8\nTue,12\nWed,10\n,\n"),

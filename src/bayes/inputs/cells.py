@@ -136,7 +136,7 @@ def _read_field(rows: list[Row], layout: Layout, field: Field, decimal: str, exa
                     raise InputError("the value is missing. Fill it in, or delete the row.")
             except InputError as error:
                 cause = str(error).removeprefix(": ")
-                if layout.names and line == layout.sample[0].line and not any(map(is_number, cells)):
+                if layout.names and line == layout.sample[0].line and not any(map(str.isdigit, "".join(cells))):
                     cause += " If this line holds units, delete it; if the line above is a title, use --skip."
                 raise _CellError(line, f"line {line}, {column_name(layout, column)}: {cause}") from None
             values.append(value)

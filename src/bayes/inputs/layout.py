@@ -58,9 +58,11 @@ def find_layout(head: list[str], whole: bool, hints: Hints) -> Layout:
     rows = _sample(lines, delimiter, width)
     if not rows:
         return Layout(delimiter, 0, None, [], len(head) + 1)
-    start = _table_start(rows, width, delimiter, hints)
+    filled = [row for row in rows if any(row.cells)]
+    titles = _table_start(filled, width, delimiter, hints)
+    start = rows.index(filled[titles]) if titles else 0
     first, body = rows[start], rows[start + 1 :]
-    layout = Layout(delimiter, width, None, rows[start:], first.line, start, comments)
+    layout = Layout(delimiter, width, None, rows[start:], first.line, titles, comments)
     header = _is_header(first, body, hints)
     if header:
         names = [name.strip() for name in first.cells]
@@ -90,6 +92,7 @@ def _without_comments(head: list[str], hints: Hints) -> tuple[list[str], list[st
         )
         if comment and above and not stan and named & set(map(fold, re.split(r"[,;\t]", text[1:]))):
             line, comment = text[1:], False
+        comment = comment or (above and bool(re.fullmatch(r'"?sep=."?', line)))  # Excel's note of the separator
         comments += [line] * comment
         lines.append("" if comment else line)
         above = above and (comment or not re.search(r"(^|[,;\t])\s*[-+.]?\d[\d.]*\s*([,;\t]|$)", line))
@@ -103,15 +106,16 @@ def _sample(lines: list[str], delimiter: str, width: int = 0) -> list[Row]:
     )
 
 
-def _usual_width(rows: list[Row]) -> tuple[int, int]:
-    """The commonest number of cells, the later rows' in a tie, and how many rows have it."""
-    return next(iter(Counter(len(row.cells) for row in reversed(rows)).most_common(1)), (0, 0))
+def _usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The commonest number of cells, the later rows' in a tie, and the share of rows that have it."""
+    width, count = next(iter(Counter(len(row.cells) for row in reversed(rows)).most_common(1)), (0, 0))
+    return width, count / max(len(rows), 1)
 
 
 def _delimiter(lines: list[str], whole: bool, hints: Hints) -> str:
     """The one that cuts most rows into the same number of cells."""
     text = "\n".join(islice(filter(None, lines), SAMPLE_ROWS))
-    best, best_score = UNDIVIDED, 0
+    best, best_score = UNDIVIDED, 0.0
     for delimiter in ("\t", ";", ",", "|", ALIGNED, WIDELY_ALIGNED):
         if delimiter == hints.decimal or not (delimiter in text or (delimiter == ALIGNED and "\t" in text)):
             continue
