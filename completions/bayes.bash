@@ -2,38 +2,41 @@
 _bayes() {
     local word=${COMP_WORDS[COMP_CWORD]} offer=
     case "${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD-1]} $word" in
-        'beta '*' -'*) offer='--success --fail --trials --success-label --success-column --trials-column --fail-column --prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-mode --prior-strength --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --explain --format --json --get --digits --no-plot --help' ;;
-        'beta --format '*) offer='text json' ;;
+        'ab '*' -'*) offer='--success --trials --fail --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sample-mean --sample-sd --sd --var --precision --column --header --no-header --delimiter --decimal --skip --encoding --by --n --names --model --prior --minimize --level --format --json --get --digits --no-plot --help' ;;
+        'ab --model '*) offer='beta poisson normal' ;;
+        'ab --format '*) offer='text json csv' ;;
+        'beta '*' -'*) offer='--success --fail --trials --success-label --success-column --trials-column --fail-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-mode --prior-strength --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --explain --format --json --get --digits --no-plot --help' ;;
+        'beta --format '*) offer='text json csv' ;;
         'completion '*' -'*) offer='--help' ;;
         'completion completion '*) offer='bash zsh fish' ;;
-        'dirichlet '*' -'*) offer='--prior --prior-weights --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --counts --data --names --count-column --format --json --get --digits --no-plot --help' ;;
-        'dirichlet --format '*) offer='text json' ;;
+        'dirichlet '*' -'*) offer='--prior --prior-weights --prior-from --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --counts --data --names --count-column --format --json --get --digits --no-plot --help' ;;
+        'dirichlet --format '*) offer='text json csv' ;;
         'dist '*' -'*) offer='--above --below --at-least --at-most --exactly --between --quantile --level --sd --var --precision --format --json --get --digits --no-plot --help' ;;
-        'dist --format '*) offer='text json' ;;
+        'dist --format '*) offer='text json csv' ;;
         'dist dist '*) offer='beta gamma inverse-gamma normal student-t binomial poisson beta-binomial negative-binomial exponential dirichlet' ;;
         'em-step '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --weights --means --sds --vars --precisions --data --steps --format --json --get --digits --no-plot --help' ;;
-        'em-step --format '*) offer='text json' ;;
-        'exponential '*' -'*) offer='--prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --total --n --format --json --get --digits --no-plot --help' ;;
-        'exponential --format '*) offer='text json' ;;
-        'gamma '*' -'*) offer='--prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --mean --data --n --sum-squares --of --format --json --get --digits --no-plot --help' ;;
+        'em-step --format '*) offer='text json csv' ;;
+        'exponential '*' -'*) offer='--prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --total --n --format --json --get --digits --no-plot --help' ;;
+        'exponential --format '*) offer='text json csv' ;;
+        'gamma '*' -'*) offer='--prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --mean --data --n --sum-squares --of --format --json --get --digits --no-plot --help' ;;
         'gamma --of '*) offer='variance sd precision' ;;
-        'gamma --format '*) offer='text json' ;;
+        'gamma --format '*) offer='text json csv' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
-        'irt-prob --format '*) offer='text json' ;;
+        'irt-prob --format '*) offer='text json csv' ;;
         'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
-        'mh-accept --format '*) offer='text json' ;;
-        'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --n --of --format --json --get --digits --no-plot --help' ;;
+        'mh-accept --format '*) offer='text json csv' ;;
+        'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --of --format --json --get --digits --no-plot --help' ;;
         'normal --of '*) offer='variance sd precision' ;;
-        'normal --format '*) offer='text json' ;;
-        'poisson '*' -'*) offer='--total --exposure --exposure-column --prior --prior-weights --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --data --n --format --json --get --digits --no-plot --help' ;;
-        'poisson --format '*) offer='text json' ;;
-        'rule '*' -'*) offer='--prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --prior --names --likelihood --next --data --format --json --get --digits --no-plot --help' ;;
+        'normal --format '*) offer='text json csv' ;;
+        'poisson '*' -'*) offer='--total --exposure --exposure-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --format --json --get --digits --no-plot --help' ;;
+        'poisson --format '*) offer='text json csv' ;;
+        'rule '*' -'*) offer='--prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --sequential --prior --names --likelihood --next --data --format --json --get --digits --no-plot --help' ;;
         'rule --model '*) offer='coin poisson normal' ;;
-        'rule --format '*) offer='text json' ;;
+        'rule --format '*) offer='text json csv' ;;
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
-        'waic --format '*) offer='text json' ;;
+        'waic --format '*) offer='text json csv' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes
