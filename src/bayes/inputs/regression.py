@@ -1,0 +1,194 @@
+"""A table as a regression's outcome and terms, and a second table as rows to predict."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.errors import InputError
+from bayes.inputs.cells import Batch, Field
+from bayes.inputs.labels import Categories, Labels, Outcomes
+from bayes.inputs.numbers import COUNT, POSITIVE, REAL, quote
+from bayes.inputs.rows import is_numeric
+from bayes.inputs.table import Table
+from bayes.models.regression.data import Data, Rows
+from bayes.models.regression.terms import MOST_CELLS, MOST_COLUMNS, Coding, Term, Variable
+
+MOST_ROWS = 10**7
+MOST_PREDICTIONS = 10**6
+_MOST_FACTORS = 6
+
+
+@dataclass(frozen=True)
+class Request:
+    """Columns and terms as they were typed. With no `terms`, every other column is one."""
+
+    outcome: str
+    family: str
+    terms: list[str] | None
+    exposure: str | None
+    success: str | None
+    impute: bool
+    standardize: bool
+
+
+class _Levels(Labels):
+    def admit(self, key: str, text: str) -> None:
+        if len(self.names) >= MOST_COLUMNS:
+            raise InputError(
+                f"{quote(text)} makes more than {MOST_COLUMNS:,} categories in a column that begins with text. "
+                "Correct that text if the column is numbers, or else name the other columns with --x."
+            )
+
+
+class _SeenLevels(Categories):
+    def admit(self, key: str, text: str) -> None:
+        known = ", ".join(map(quote, self.names[:8])) + ", …" * (len(self.names) > 8)
+        raise InputError(f"the category {quote(text)} was never seen in the rows fitted. Give one of {known}.")
+
+
+def read_data(table: Table, request: Request) -> Data:
+    y = table.find(request.outcome, "--y")
+    exposure = None if request.exposure is None else table.find(request.exposure, "--exposure-column")
+    if y == exposure:
+        raise InputError(f"--y and --exposure-column are both {table.describe(y)}. Give each a column of its own.")
+    columns, terms = _terms(table, request.terms, y, exposure)
+    outcomes = Outcomes(request.success)
+    fields = [Field(column, _Levels() if _is_text(table, column) else REAL) for column in columns]
+    others = [Field(y, {"normal": REAL, "logistic": outcomes}.get(request.family, COUNT))]  # type: ignore[arg-type]
+    others += [] if exposure is None else [Field(exposure, POSITIVE)]
+    if request.family != "logistic" and _is_text(table, y):
+        raise InputError(
+            f"--y: {table.describe(y)} holds text, such as {quote(table.sample(y)[0])}. "
+            "Give a column of numbers, or add --family logistic if it has two outcomes."
+        )
+    batch = table.read([*others, *fields], min(MOST_ROWS, MOST_CELLS // (len(fields) + 1)))
+    needed = batch.columns[: len(others)]
+    for field, column in zip(fields, batch.columns[len(others) :], strict=True):
+        if isinstance(field.kind, Labels):
+            _require_text(batch, column, field.kind, table.describe(field.columns[0]))
+        needed += [column] * (isinstance(field.kind, Labels) or not request.impute)
+    dropped = Batch(needed, batch.lines).missing
+    if (count := int((~dropped).sum())) < 2:
+        raise InputError(_too_few(table, batch, [*others, *fields], count))
+    kept = batch[~dropped].columns if dropped.any() else batch.columns
+
+    variables, values = [], []
+    for field, column in zip(fields, kept[len(others) :], strict=True):
+        name, levels = _name(table, field.columns[0]), None
+        if isinstance(field.kind, Labels):
+            levels, column = _sorted_levels(name, field.kind.names, column)
+        variables.append(Variable(name, levels))
+        values.append(column if levels else real(column))
+    _require_distinct(variables)
+    outcome, success = real(kept[0]), None
+    if request.family == "logistic":
+        wins = outcomes.successes()
+        outcome = real(wins)[kept[0]]
+        success = outcomes.names[wins.index(True)] if any(wins) else request.success or "1"
+    rows = Rows(count, values, None if exposure is None else real(kept[1]))
+    coding = Coding.of(variables, terms, values, request.standardize)
+    exposure_name = None if exposure is None else _name(table, exposure)
+    return Data(
+        table.name, request.family, _name(table, y), outcome, rows, coding, len(batch) - count, success, exposure_name
+    )
+
+
+def read_new_rows(table: Table, data: Data) -> Rows:
+    """The same predictors, and exposure, found by name. Other columns are passed over."""
+
+    def find(name: str) -> int:
+        unnamed = table.layout.names is None and name.startswith("column ")
+        if not unnamed and not table.has(name):
+            raise InputError(f"there is no column {quote(name)}, which the model needs. Add it, under that name.")
+        return table.find(name.removeprefix("column ") if unnamed else name, "--predict-from")
+
+    coding = data.coding
+    fields = [
+        Field(find(variable.name), _SeenLevels(list(variable.levels)) if variable.levels else REAL, optional=False)
+        for variable in coding.variables
+    ]
+    fields += [] if data.exposure_name is None else [Field(find(data.exposure_name), POSITIVE, optional=False)]
+    batch = table.read(fields or [Field(0, Labels())], min(MOST_PREDICTIONS, MOST_CELLS // len(coding.names)))
+    columns = [column if column.dtype.kind == "i" else real(column) for column in batch.columns]
+    for regressor in coding.empty:
+        batch.require(
+            regressor.of(coding.variables, columns) == 0,
+            f"the combination {quote(regressor.name)} was never seen in the rows fitted. Delete the row.",
+        )
+    return Rows(len(batch), columns[: len(coding.variables)], None if data.exposure_name is None else columns[-1])
+
+
+def _name(table: Table, column: int) -> str:
+    return table.names[column].strip() or f"column {column + 1}"
+
+
+def _is_text(table: Table, column: int) -> bool:
+    return bool(table.sample(column)) and not table.is_numeric(column)
+
+
+def _terms(table: Table, typed: list[str] | None, y: int, exposure: int | None) -> tuple[list[int], list[Term]]:
+    """The columns used, and each term as places among those."""
+    if typed is None:
+        found = [(column,) for column in table.data_columns() if column not in (y, exposure)]
+        return [column for (column,) in found], [(place,) for place in range(len(found))]
+    terms: dict[frozenset[int], Term] = {}
+    for text in typed:
+        mark = "*" if "*" in text else ":"
+        parts = [text] if table.has(text) else text.split(mark)
+        factors = tuple(table.find(part.strip(), "--x") for part in parts)
+        if y in factors:
+            raise InputError(f"--x: {quote(text)} has the outcome in it. Leave it out: --y cannot explain itself.")
+        if len(set(factors)) < len(factors):
+            raise InputError(f"--x: {quote(text)} has a column twice. For a square, add a column to the table.")
+        if len(factors) > _MOST_FACTORS:
+            raise InputError(f"--x: {quote(text)} has over {_MOST_FACTORS} columns in one term. Give fewer.")
+        for size in range(1 if mark == "*" else len(factors), len(factors) + 1):
+            for term in combinations(factors, size):
+                terms.setdefault(frozenset(term), term)
+    columns = list(dict.fromkeys(column for term in terms.values() for column in term))
+    return columns, [tuple(map(columns.index, term)) for term in terms.values()]
+
+
+def _require_text(batch: Batch, codes: Array, labels: Labels, where: str) -> None:
+    """The first rows were mostly text. The whole column must be too."""
+    numeric = np.array([*map(is_numeric, labels.names), False])[codes]
+    text = ~numeric & (codes >= 0)
+    if numeric.sum() >= text.sum() > 0:
+        first = int(text.argmax())
+        raise InputError(
+            f"line {batch.lines[first]}, {where}: {quote(labels.names[codes[first]])} is not a number, "
+            "as most of the column is. Correct it, or leave the cell empty."
+        )
+
+
+def _sorted_levels(name: str, names: list[str], codes: Array) -> tuple[tuple[str, ...], Array]:
+    used = sorted(np.flatnonzero(np.bincount(codes)).tolist(), key=lambda code: (names[code].casefold(), names[code]))
+    if len(used) > 2 and len(used) > 0.9 * len(codes):
+        raise InputError(
+            f"the column {quote(name)} is text that hardly ever repeats, such as {quote(names[used[0]])}. "
+            "If it is a measurement, write it as plain numbers; if not, name the other columns with --x."
+        )
+    ranks = np.zeros(len(names), dtype=np.intp)
+    ranks[used] = np.arange(len(used))
+    return tuple(names[code] for code in used), ranks[codes]
+
+
+def _require_distinct(variables: list[Variable]) -> None:
+    seen = set[str]()
+    for variable in variables:
+        if variable.name in seen:
+            raise InputError(f"two columns are named {quote(variable.name)}. Rename one, or leave it out of --x.")
+        seen.add(variable.name)
+
+
+def _too_few(table: Table, batch: Batch, fields: list[Field], count: int) -> str:
+    gaps = [int(Batch([column], batch.lines).missing.sum()) for column in batch.columns]
+    if not any(gaps):
+        return "there is only one row, and a regression needs two. Add more."
+    worst = table.describe(fields[gaps.index(max(gaps))].columns[0])
+    return (
+        f"{count} of the {len(batch):,} rows can be used, and a regression needs two: {worst} lacks {max(gaps):,} "
+        "values. Fill them in, or name the other columns with --x."
+    )

@@ -1,0 +1,1 @@
+"""Linear, logistic, Poisson and negative binomial regression."""

@@ -1,0 +1,145 @@
+"""A regression's posterior, by whichever method suits it: quadrature, the shared sampler or Gibbs sampling."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.errors import InputError
+from bayes.models.regression.families import NegativeBinomial, Normal
+from bayes.models.regression.gibbs import Gibbs
+from bayes.models.regression.imputation import Gaps
+from bayes.models.regression.linear import LinearPosterior
+from bayes.models.regression.peak import find_peak
+from bayes.models.regression.problem import Prior, Problem
+from bayes.models.regression.terms import Coding
+from bayes.sampling.draws import Draws
+from bayes.sampling.posterior import Density, sample_posterior
+from bayes.sampling.running import MOST_VALUES, Plan, until_converged
+
+GIBBS_CHAINS = 8
+_GIBBS_WARMUP = 150
+_COSTLY_ROWS, _FIRST_COSTLY_DRAWS = 50_000, 1600
+
+
+@dataclass(frozen=True)
+class Units:
+    """Between a point in standard units and the parameters reported: `matrix` @ w + `shift`, and σ or θ."""
+
+    names: list[str]
+    matrix: Array
+    shift: Array
+    spread_unit: float
+    spread_power: int
+
+    @classmethod
+    def of(cls, problem: Problem, coding: Coding | None = None) -> "Units":
+        """Without a coding, the regressors stay standardised."""
+        family, width = problem.family, problem.width
+        centre, unit = (family.centre, family.unit) if isinstance(family, Normal) else (0.0, 1.0)
+        names = coding.names if coding else [f"coefficient {place}" for place in range(width)]
+        names += [family.spread_name] if family.spread_name else []
+        matrix = unit * (coding.to_own_units if coding else np.eye(width))
+        return cls(names, matrix, centre * np.eye(width)[0], unit, 1 if isinstance(family, Normal) else -2)
+
+    def report(self, points: Array) -> Array:
+        w, spread = np.split(points, [len(self.shift)], axis=-1)
+        spread = self.spread_unit * np.exp(self.spread_power * spread)
+        return np.concatenate([w @ self.matrix.T + self.shift, spread], axis=-1)
+
+    def recover(self, reported: Array) -> tuple[Array, Array]:
+        """Coefficients, and a column of spreads, which is 0 for a family that has none."""
+        own, spread = np.split(reported, [len(self.shift)], axis=-1)
+        w = own / self.matrix.diagonal()
+        w[:, 0] = (own[:, 0] - self.shift[0] - w[:, 1:] @ self.matrix[0, 1:]) / self.matrix[0, 0]
+        return w, np.log(spread / self.spread_unit) / self.spread_power if spread.size else np.zeros((len(w), 1))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """If the posterior is `exact`, the draws are independent ones from it. Any gaps in `problem` are filled."""
+
+    problem: Problem
+    units: Units
+    draws: Draws
+    exact: LinearPosterior | None = None
+
+    @cached_property
+    def _points(self) -> tuple[Array, Array]:
+        return self.units.recover(self.draws.flat)
+
+    @property
+    def w(self) -> Array:
+        return self._points[0]
+
+    @property
+    def spread(self) -> Array:
+        return self._points[1]
+
+    def thinned(self, most: int) -> tuple[Array, Array]:
+        step = -(-len(self.w) // most)
+        return self.w[::step], self.spread[::step]
+
+
+def is_exact(family: str, prior: Prior, gaps: bool = False) -> bool:
+    return family == "normal" and not prior.shrinks and not gaps
+
+
+def fit_posterior(problem: Problem, prior: Prior, plan: Plan, units: Units, gaps: Gaps | None = None) -> Fit:
+    precisions, generator = prior.precisions(problem.width), plan.generator()
+    if is_exact(problem.family.name, prior, bool(gaps)):
+        exact = LinearPosterior(problem, precisions)
+        length, room = -(-(plan.draws or plan.first) // plan.chains), MOST_VALUES // len(units.names)
+        if plan.draws and plan.draws > room:
+            raise InputError(f"--draws: {plan.draws:,} are too many for this many terms. Give up to {room:,}.")
+        points = exact.draw(plan.chains * length, generator).reshape(plan.chains, length, -1)
+        return Fit(problem, units, Draws(units.report(points), units.names, "independent sampling"), exact)
+    if problem.size > _COSTLY_ROWS:
+        plan = replace(plan, first=min(plan.first, _FIRST_COSTLY_DRAWS))
+    if not prior.shrinks and gaps is None:
+        return Fit(problem, units, sample_posterior(_density(problem, precisions, units), plan))
+    gibbs, warmup = Gibbs(problem, prior, gaps, plan.chains, generator), plan.warmup_or(_GIBBS_WARMUP)
+    gibbs.warm_up(warmup)
+    draws = until_converged(lambda steps: units.report(gibbs.advance(steps)), units.names, plan, "Gibbs sampling")
+    return Fit(gaps.completed() if gaps else problem, units, draws.described(warmup=warmup))
+
+
+def _density(problem: Problem, precisions: Array, units: Units) -> Density:
+    """On coordinates in which the posterior is about a standard normal, however collinear the design."""
+    peak, width, family = find_peak(problem, precisions), problem.width, problem.family
+    size = len(units.names)
+    centre, root = np.append(peak.w, peak.spread)[:size], np.eye(size) / np.sqrt(problem.size)
+    values, vectors = np.linalg.eigh(peak.information)
+    root[:width, :width] = (vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))).T
+    precisions = np.append(precisions, 0)[:size]
+
+    def log_prior(points: Array) -> Array:
+        spread = points[:, width:]
+        return real((spread - np.exp(spread)).sum(axis=1) - points**2 @ precisions / 2)
+
+    def log_density(u: Array) -> Array:
+        points = centre + u @ root
+        return problem.log_likelihood(points[:, :width], points[:, -1:]) + log_prior(points)
+
+    def with_gradient(u: Array) -> tuple[Array, Array]:
+        points = centre + u @ root
+        w, spread = points[:, :width], points[:, -1:]
+        logs, slopes = log_prior(points), -precisions * points
+        slopes[:, width:] = 1 - np.exp(points[:, width:])
+        for piece in problem.pieces(max(2**16 // len(u), 256)):
+            eta = piece.eta(w)
+            slopes[:, :width] += family.slopes(eta, piece.y, spread)[0] @ piece.z.T
+            if isinstance(family, NegativeBinomial):
+                slopes[:, width] += family.spread_slope(eta, piece.y, spread)
+            logs += family.total(eta, piece.y, spread)
+        return logs, slopes @ root.T
+
+    return Density(
+        with_gradient,
+        np.zeros(size),
+        units.names,
+        log_density,
+        hessian=None if size > width else lambda u: -np.eye(size),  # asked for only at the mode
+        report=lambda u: units.report(centre + u @ root),
+    )

@@ -1,0 +1,124 @@
+"""Gibbs sampling, for the models with hidden unknowns: a shrinking prior's scales, or missing predictors.
+
+Given those, the model is an ordinary regression. Drawing them in turn has no funnel for a gradient sampler to fall
+into, and they need not be kept. All chains move as one array.
+"""
+
+import numpy as np
+
+from bayes import progress
+from bayes.distributions.arrays import Array, real
+from bayes.models.regression.families import Normal
+from bayes.models.regression.imputation import Gaps
+from bayes.models.regression.peak import find_peak
+from bayes.models.regression.problem import Prior, Problem
+from bayes.models.regression.shrinkage import Precisions
+
+_SETTLING = (10, 25, 50, 100)  # the steps of the warm-up at which the likelihood is expanded afresh
+
+
+class Gibbs:
+    def __init__(
+        self, problem: Problem, prior: Prior, gaps: Gaps | None, chains: int, generator: np.random.Generator
+    ) -> None:
+        self._gaps, self._generator, self._family = gaps, generator, problem.family
+        self._size, self._linear = problem.size, isinstance(problem.family, Normal)
+        self._parts = [gaps.whole.compact, gaps.filled] if gaps else [problem.compact]
+        self._precisions = Precisions(prior, chains, problem.width, problem.size)
+        peak = find_peak(gaps.completed() if gaps else problem, Prior().precisions(problem.width))
+        noise = generator.standard_normal((chains, problem.width + 1))
+        self._w: Array = peak.w + 2 * np.linalg.solve(np.linalg.cholesky(peak.information).T, noise[:, :-1].T).T
+        self._spread: Array = peak.spread + noise[:, -1:] / np.sqrt(problem.size)
+        self._stride = 3 / np.sqrt(problem.size)
+        self._expand(peak.w, peak.spread)
+
+    def _expand(self, w: Array, spread: float) -> None:
+        self._anchor = w, 0.0 if self._linear else spread
+        self._expansion = self._parts[0].expansion(*self._anchor)
+
+    def warm_up(self, steps: int) -> None:
+        for step in range(steps):
+            progress.report("Warming up", step / steps)
+            before = self._spread
+            self._step()
+            self._stride *= np.exp((np.mean(before != self._spread) - 0.65) * 2 / np.sqrt(step + 4))
+            if step in _SETTLING and not self._linear:
+                self._expand(self._w.mean(axis=0), float(self._spread.mean()))
+
+    def advance(self, steps: int) -> Array:
+        """[chain, step, coordinate]: the coefficients and, if the family has one, the spread."""
+        return np.stack([self._step() for _ in range(steps)], axis=1)
+
+    def _step(self) -> Array:
+        if self._gaps:
+            self._gaps.redraw(self._w, self._spread, self._generator)
+        self._draw_coefficients(self._precisions.draw(self._w, self._generator))
+        if self._family.spread_name is None:
+            return self._w
+        self._spread = self._draw_sigma() if self._linear else self._walk_spread()
+        return np.hstack([self._w, self._spread])
+
+    def _log_likelihood(self, w: Array, spread: Array) -> Array:
+        return real(sum(part.log_likelihood(w, spread) for part in self._parts))
+
+    def _draw_coefficients(self, precisions: Array) -> None:
+        """The prior times the likelihood's quadratic expansion is a normal: for the linear model, the very one."""
+        gradient, information = self._expansion
+        if self._gaps:
+            more = self._gaps.filled.expansion(*self._anchor)
+            gradient, information = gradient + more[0], information + more[1]
+        if self._linear:
+            noise = np.exp(-2 * self._spread)
+            gradient, information = gradient * noise, information * noise[..., None]
+        anchor = self._anchor[0]
+        information = information + precisions[..., None] * np.eye(len(anchor))
+        root = np.linalg.cholesky(information)
+        shaken = (root @ self._generator.standard_normal((*self._w.shape, 1)))[..., 0]
+        solved = np.linalg.solve(information, np.stack([gradient - precisions * anchor, shaken], axis=-1))
+        centre, deviation = anchor + solved[..., 0], solved[..., 1]
+        self._w = centre + deviation if self._linear else self._slice(centre, deviation, root, precisions)
+
+    def _slice(self, centre: Array, deviation: Array, root: Array, precisions: Array) -> Array:
+        """Elliptical slice sampling of the true conditional, about a t distribution with that normal's shape."""
+        generator, (chains, width), freedom = self._generator, self._w.shape, 5 + self._w.shape[1]
+
+        def distance(w: Array) -> Array:
+            return real(freedom + (((w - centre)[:, None] @ root) ** 2).sum(axis=(1, 2)))
+
+        def excess(w: Array) -> Array:
+            height = self._log_likelihood(w, self._spread) - (precisions * w**2).sum(axis=1) / 2
+            return real(height + (freedom + width) / 2 * np.log(distance(w)))
+
+        w, offset = self._w.copy(), self._w - centre
+        deviation = deviation * np.sqrt(distance(w) / generator.chisquare(freedom + width, chains))[:, None]
+        level, pending = excess(w) - generator.standard_exponential(chains), np.ones(chains, dtype=bool)
+        angle = real(generator.uniform(0, 2 * np.pi, chains))
+        low, high = angle - 2 * np.pi, angle
+        for _ in range(100):
+            trial = centre + offset * np.cos(angle)[:, None] + deviation * np.sin(angle)[:, None]
+            found = pending & (excess(trial) > level)
+            w[found], pending = trial[found], pending & ~found
+            if not pending.any():
+                break
+            low, high = np.where(angle < 0, angle, low), np.where(angle < 0, high, angle)
+            angle = low + (high - low) * generator.random(chains)
+        return w
+
+    def _draw_sigma(self) -> Array:
+        """Proposed from the likelihood alone, and accepted by the prior."""
+        squares = sum(((part.y - part.eta(self._w)) ** 2).sum(axis=1, keepdims=True) for part in self._parts)
+        proposed = np.log(squares / self._generator.chisquare(self._size - 1, self._spread.shape)) / 2
+        fall = np.exp(proposed) - np.exp(self._spread)
+        return np.where(self._generator.standard_exponential(fall.shape) > fall, proposed, self._spread)
+
+    def _walk_spread(self) -> Array:
+        def height(spread: Array) -> Array:
+            return real(self._log_likelihood(self._w, spread)[:, None] + spread - np.exp(spread))
+
+        spread, level = self._spread, height(self._spread)
+        for _ in range(2):
+            proposed = spread + self._stride * self._generator.standard_normal(spread.shape)
+            reached = height(proposed)
+            accepted = self._generator.standard_exponential(spread.shape) > level - reached
+            spread, level = np.where(accepted, proposed, spread), np.where(accepted, reached, level)
+        return spread
