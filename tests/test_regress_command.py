@@ -1,0 +1,160 @@
+"""Terms, choosing among them, the checks, and refusals."""
+
+import numpy as np
+import pytest
+from test_regression import by_name, simulate, table
+
+GROUPS = "g,x,y\nb,1,3\na,2,2.5\nc,3,9\nb,4,6.5\na,5,4\nc,6,13\nb,8,9\na,7,6.1\nc,2,8.4\n"
+COUNTS = "g,t,y\na,1,0\na,2,0\nb,1,3\nb,1,5\nc,2,1\nc,1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("terms", "names"),
+    [
+        ("", "g=b g=c x"),
+        ("--x g*x", "g=b g=c x g=b:x g=c:x"),
+        ("--x g x:g", "g=b g=c x:g=a x:g=b x:g=c"),
+        ("--x x X 2", "x"),
+    ],
+)
+def test_terms_become_the_columns_of_least_squares(bayes, terms, names):
+    result = bayes.json(f"regress --y y --coef-prior flat {terms}", GROUPS)
+    g, x, y = zip(*(line.split(",") for line in GROUPS.split()[1:]), strict=True)
+    known = {"x": np.array(x, dtype=float)} | {f"g={level}": np.array(g) == level for level in "abc"}
+    columns = [np.prod([known[part] for part in name.split(":")], axis=0) for name in names.split()]
+    y = np.array(y, dtype=float)
+    expected, (squares,), *_ = np.linalg.lstsq(np.column_stack([np.ones(9), *columns]), y)
+    assert list(by_name(result)) == ["intercept", *names.split(), "sigma"]
+    assert [each["mean"] for each in result["parameters"][:-1]] == pytest.approx(expected)
+    assert result["adjusted_r2"] == pytest.approx(1 - squares / (9 - len(expected)) / y.var(ddof=1))
+    if len(columns) > 1:
+        inflation = np.linalg.inv(np.corrcoef(columns)).diagonal()
+        assert [each["vif"] for each in result["parameters"][1:-1]] == pytest.approx(inflation)
+
+
+def test_standardize_gives_coefficients_per_sd(bayes):
+    plain, standard = (by_name(bayes.json(f"regress --y y {more}", GROUPS)) for more in ("", "--standardize"))
+    assert standard["x"]["mean"] == pytest.approx(plain["x"]["mean"] * np.std([1, 2, 3, 4, 5, 6, 8, 7, 2], ddof=1))
+    assert standard["g=c"]["mean"] == pytest.approx(plain["g=c"]["mean"])
+
+
+def test_missing_rows_are_counted_and_take_their_categories_with_them(bayes):
+    result = bayes.json("regress --y y", GROUPS + "d,NA,3\n,1,2\na,1,\n")
+    assert (result["data"]["n"], result["data"]["missing"]) == (9, 3)
+    assert result["parameters"] == bayes.json("regress --y y", GROUPS)["parameters"]
+    assert "3 rows with missing values dropped" in bayes.text("regress --y y", GROUPS + "d,NA,3\n,1,2\na,1,\n")
+
+
+def test_outcomes_may_be_words(bayes):
+    line, x = "regress --y y --family logistic", [1, 2, 3, 4, 5, 6]
+    expected = bayes.json(line, table(x=x, y="001011"))["parameters"]
+    assert bayes.json(line, table(x=x, y=["no", "No", "yes", "no", "YES", "yes"]))["parameters"] == expected
+    assert bayes.json(f"{line} --success-label b", table(x=x, y="aababb"))["parameters"] == expected
+
+
+def test_a_change_of_sign_is_remarked(bayes):
+    rng = np.random.default_rng(0)
+    z, noise, error = rng.normal(size=(3, 200))
+    x = z + 0.5 * noise
+    assert "x changes sign" in bayes.text("regress --y y", table(x=x, z=z, y=3 * z - x + error))
+    assert bayes.json("regress --y y", table(x=noise, z=z, y=z - noise + error))["notes"] == []
+
+
+@pytest.mark.parametrize("truth", ["poisson", "negbin"])
+def test_only_overdispersed_counts_are_sent_to_negbin(bayes, truth):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=100)
+    result = bayes.json("regress --y y --family poisson", table(x=x, y=simulate(rng, truth, 1.5 + x / 2)))
+    assert ["negbin" in warning for warning in result["warnings"]] == [True] * (truth == "negbin")
+
+
+@pytest.mark.parametrize(
+    ("family", "count", "search"), [("normal", 4, "all"), ("normal", 14, "forward"), ("logistic", 8, "forward")]
+)
+def test_select_finds_the_terms_that_matter(bayes, family, count, search):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(count, 300))
+    data = table(**{f"x{i}": own for i, own in enumerate(x)}, y=simulate(rng, family, x[1] - 1.5 * x[3]))
+    result = bayes.json(f"regress --y y --family {family} --select", data)
+    assert (result["search"], result["recommended"]) == (search, ["x1", "x3"])
+    assert (len(result["models"]) == 2**count) == (search == "all")
+
+
+def test_select_keeps_an_interaction_with_its_parts(bayes):
+    models = bayes.json("regress --y y --x g*x --select", GROUPS)["models"]
+    assert {each["name"] for each in models} == {"intercept only", "g", "x", "g + x", "g + x + g:x"}
+
+
+@pytest.mark.parametrize("prior", ["laplace", "horseshoe"])
+def test_needless_terms_shrink(bayes, prior):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(12, 50))
+    data = table(**{f"x{i}": own for i, own in enumerate(x)}, y=simulate(rng, "normal", 2 * x[0]))
+    plain, shrunk = (
+        np.array([each["mean"] for each in bayes.json(f"regress --y y --coef-prior {kind}", data)["parameters"][1:-1]])
+        for kind in ("normal", prior)
+    )
+    assert abs(shrunk[1:]).sum() < 0.85 * abs(plain[1:]).sum() and shrunk[0] > 0.85 * plain[0]
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_saved_files_hold_the_fit(bayes, tmp_path, family):
+    files = f"--save-loglik {tmp_path}/ll.csv --save-draws {tmp_path}/draws.csv"
+    result = bayes.json(f"regress --y y --x t --family {family} --loo {files}", COUNTS)
+    assert bayes.json(f"waic {tmp_path}/ll.csv")["waic"] == pytest.approx(result["waic"]["waic"])
+    draws, slope = np.genfromtxt(tmp_path / "draws.csv", delimiter=",", names=True), by_name(result)["t"]
+    assert draws["t"].mean() == pytest.approx(slope["mean"], abs=0.08 * slope["sd"])
+
+
+def test_predictions_use_the_new_rows_exposure(bayes, tmp_path):
+    (tmp_path / "new.csv").write_text("t,G\n1,b\n10,B\n")
+    line = f"regress --y y --family poisson --exposure-column t --predict-from {tmp_path}/new.csv"
+    one, ten = bayes.json(line, COUNTS)["predictions"]
+    assert ten["mean"] == pytest.approx(10 * one["mean"]) and one["mean"] == pytest.approx(4, rel=0.1)
+    assert one["eti_observation"][0] < one["eti"][0] < one["eti"][1] < one["eti_observation"][1]
+    (tmp_path / "new.csv").write_text("t,g\n1,b\n1,zebra\n")
+    assert "line 3, column 'g': the category 'zebra'" in bayes.refusal(line, COUNTS)
+
+
+@pytest.mark.parametrize(
+    ("flags", "data", "expected"),
+    [
+        (
+            "--coef-prior flat",
+            "y,x,w,twice\n1,1,0,2\n3,2,1,4\n2,3,1,6\n5,4,0,8\n4,5,3,10\n",
+            "columns 'x', 'twice' are",
+        ),
+        ("--coef-prior flat --family logistic", "w,x,y\n1,1,0\n3,2,0\n2,2,1\n1,2,1\n2,2,0\n3,2,1\n2,4,1\n", "by 'x':"),
+        ("--coef-prior flat --family poisson --x g", COUNTS, "separated by 'g=b', 'g=c'"),
+        ("--coef-prior flat --family logistic", "x,y\n1,0\n2,0\n3,0\n", "same in every row"),
+        ("", "x,w,y\n1,5,2\n2,3,4\n3,4,6\n4,1,8\n", "exact linear function of 'x',"),
+        ("", "x,y\n1,2\n2,3\nfour,5\n5,4\n", "line 4, column 'x': 'four'"),
+        ("", "x,y\n" + "a,1\nb,2\n" * 160 + "1,2\n2,3\n" * 200, "line 2, column 'x': 'a' is not a number"),
+        ("", "name,y\np,1\nq,2\nr,4\ns,3\n", "'name' is text that hardly ever repeats"),
+        ("", "x,y\n1,2\n1,3\n1,5\n", "'x' has the same value"),
+        ("", "x,y\n1,2\n2,2\n3,2\n", "is 2 in every row"),
+        ("", "x,y\n1,2\n,2\n,3\n", "column 'x' lacks 2"),
+        ("--family poisson", GROUPS, "line 3, column 'y': '2.5'"),
+        ("--family logistic", GROUPS, "line 2, column 'y': '3'"),
+        ("--x y", GROUPS, "has the outcome"),
+        ("--x x:height", GROUPS, "no column 'height'"),
+        ("--exposure-column x", GROUPS, "is for counts"),
+        ("--coef-prior flat --coef-scale 1", GROUPS, "--coef-scale"),
+        ("--kfold 10", GROUPS, "9 rows cannot make 10 folds"),
+        ("--warmup 10", GROUPS, "exact"),
+        ("--missing impute --loo", GROUPS + "a,,3\n", "--loo scores whole rows"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_refusals(bayes, flags, data, expected):
+    assert expected in bayes.refusal(f"regress --y y {flags}", data)
+
+
+@pytest.mark.parametrize("family", ["normal", "logistic", "poisson", "negbin"])
+def test_the_text_has_its_priors_and_both_plots(bayes, family):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=40)
+    text = bayes.text(f"regress --y y --family {family} --loo --select", table(x=x, y=simulate(rng, family, x)))
+    for expected in ("Priors (default)", "┊", "posterior predictive", "Bayesian R²", "PSIS-LOO", "Recommended: x"):
+        assert expected in text
+    assert ("ratio" in text) == (family != "normal")

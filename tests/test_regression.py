@@ -1,0 +1,250 @@
+"""Posteriors against brute-force integration, and intervals against simulated truths."""
+
+import numpy as np
+import pytest
+from scipy import integrate, optimize, special, stats
+
+
+def table(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return ",".join(columns) + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def by_name(result):
+    return {each["name"]: each for each in result["parameters"]}
+
+
+def moments(logs, values):
+    weights = special.softmax(logs)
+    mean = (weights * values).sum()
+    return mean, np.sqrt((weights * (values - mean) ** 2).sum())
+
+
+def assert_drawn_from(found, logs, values):
+    mean, sd = moments(logs, values)
+    assert found["rhat"] < 1.01 and found["ess_bulk"] >= 1000
+    assert found["mean"] == pytest.approx(mean, abs=4 * found["mcse_mean"])
+    assert found["sd"] == pytest.approx(sd, rel=0.1)
+
+
+def simulate(rng, family, eta):
+    if family == "normal":
+        return rng.normal(eta, 1.3)
+    if family == "logistic":
+        return rng.binomial(1, special.expit(eta))
+    return rng.poisson(np.exp(eta) * (1 if family == "poisson" else rng.gamma(2, 1 / 2, len(eta))))
+
+
+X = np.array([1.0, 2, 3, 4, 5, 6, 8, 9])
+Y = np.array([3.1, 2.0, 5.2, 3.9, 7.5, 5.1, 6.0, 9.9])
+Z = (X - X.mean()) / X.std(ddof=1)
+
+
+def linear_grid(flat=False, rows=slice(None)):
+    """The intercept at the mean of x, the slope per sd, sigma, and their log posterior."""
+    unit = Y.std(ddof=1)
+    a, b, t = np.meshgrid(np.linspace(-7, 18, 121), np.linspace(-11, 15, 121), np.linspace(-1, 3, 61), sparse=True)
+    logs = sum(stats.norm.logpdf(y, a + b * z, np.exp(t)) for y, z in zip(Y[rows], Z[rows], strict=True))
+    logs = logs + t - np.exp(t) / unit - (not flat) * ((a - Y.mean()) ** 2 + b**2) / (2 * (2.5 * unit) ** 2)
+    return a, b, np.exp(t), logs
+
+
+@pytest.mark.parametrize("prior", ["normal", "flat"])
+def test_the_linear_posterior_is_exact(bayes, prior):
+    a, b, sigma, logs = linear_grid(prior == "flat")
+    found = by_name(bayes.json(f"regress --y y --coef-prior {prior}", table(x=X, y=Y)))
+    slope = b / X.std(ddof=1)
+    for name, values in {"x": slope, "intercept": a - slope * X.mean(), "sigma": sigma}.items():
+        assert (found[name]["mean"], found[name]["sd"]) == pytest.approx(moments(logs, values), rel=3e-4)
+        assert "rhat" not in found[name]
+    marginal = special.softmax(logs).sum(axis=(1, 2))
+    below = integrate.cumulative_simpson(marginal, initial=0)
+    assert np.interp(found["x"]["eti"], slope.ravel(), below) == pytest.approx([0.025, 0.975], abs=1e-3)
+    assert 1 - np.interp(0, slope.ravel(), below) == pytest.approx(found["x"]["p_positive"], abs=5e-4)
+    ends = found["x"]["hdi"][0]
+    assert np.diff(np.interp(ends, slope.ravel(), below)) == pytest.approx(0.95, abs=2e-3)
+    assert np.diff(ends) <= np.diff(found["x"]["eti"]) + 1e-9
+
+
+def test_linear_predictions_are_exact(bayes, tmp_path):
+    (tmp_path / "new.csv").write_text("x\n12\n")
+    found = bayes.json(f"regress --y y --predict-from {tmp_path}/new.csv", table(x=X, y=Y))["predictions"][0]
+    a, b, sigma, logs = linear_grid()
+    mean, weights = a + b * (12 - X.mean()) / X.std(ddof=1), special.softmax(logs)
+    assert (found["mean"], found["sd"]) == pytest.approx(moments(logs, mean), rel=1e-4)
+    below = [(weights * stats.norm.cdf(end, mean, sigma)).sum() for end in found["eti_observation"]]
+    assert below == pytest.approx([0.025, 0.975], abs=1e-4)
+
+
+def test_a_large_offset_costs_no_digits(bayes):
+    near, far = (by_name(bayes.json("regress --y y", table(x=X + shift, y=Y + shift))) for shift in (0, 1e9))
+    for name in ("x", "sigma"):
+        assert far[name]["eti"] == pytest.approx(near[name]["eti"], rel=1e-6)
+
+
+def log_prior(kind, b, rows):
+    """Of one standardised coefficient, with its hidden scales integrated out."""
+    weak, scale = stats.norm.logpdf(b, 0, 2.5), np.exp(np.linspace(-14, 9, 400))
+    if kind == "normal":
+        return weak
+    if kind == "laplace --coef-scale 0.3":
+        return stats.laplace.logpdf(b, 0, 0.3)
+    if kind == "laplace":
+        mixed = stats.laplace.pdf(b[..., None], 0, scale) * stats.expon.pdf(1 / scale, scale=10) / scale
+    else:  # the log of a product of two half-Cauchy variables has a density in proportion to u/sinh(u)
+        u = np.log(scale * np.sqrt(rows))
+        mixed = stats.norm.pdf(b[..., None], 0, scale) * u / np.sinh(u)
+    return weak + np.log(mixed.sum(axis=-1))
+
+
+def slope_grid():
+    """Points that crowd about 0, where a shrinking prior has its spike, and their log widths."""
+    u = np.linspace(-9.5, 9.5, 400)
+    return 0.002 * np.sinh(u), np.log(np.cosh(u))
+
+
+@pytest.mark.parametrize("prior", ["normal", "laplace", "laplace --coef-scale 0.3", "horseshoe"])
+def test_six_separated_rows(bayes, prior):
+    x, y = np.array([-3, -2, -1, 1, 2, 3]), np.array([0, 0, 0, 1, 1, 1])
+    result = bayes.json(f"regress --y y --family logistic --coef-prior {prior}", table(x=x, y=y))
+    a, (b, widths) = np.linspace(-10, 10, 101)[:, None], slope_grid()
+    logs = sum(special.log_expit((2 * yi - 1) * (a + b * xi / x.std(ddof=1))) for xi, yi in zip(x, y, strict=True))
+    logs += stats.norm.logpdf(a, 0, 2.5) + log_prior(prior, b, 6) + widths
+    assert_drawn_from(by_name(result)["x"], logs, b / x.std(ddof=1))
+    assert_drawn_from(by_name(result)["intercept"], logs, a)
+    assert result["aic"] is None and "separated by 'x'" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("prior", ["laplace", "horseshoe"])
+def test_a_shrinking_prior_in_the_linear_model(bayes, prior):
+    found = by_name(bayes.json(f"regress --y y --coef-prior {prior}", table(x=X, y=Y)))
+    (b, widths), unit = slope_grid(), Y.std(ddof=1)
+    a, t = np.linspace(-3, 3, 61)[:, None, None], np.linspace(-2, 2, 41)[:, None]
+    logs = sum(stats.norm.logpdf((y - Y.mean()) / unit, a + b * z, np.exp(t)) for y, z in zip(Y, Z, strict=True))
+    logs += stats.norm.logpdf(a, 0, 2.5) + log_prior(prior, b, 8) + widths + t - np.exp(t)
+    assert_drawn_from(found["x"], logs, b * unit / X.std(ddof=1))
+    assert_drawn_from(found["sigma"], logs, np.exp(t) * unit)
+
+
+@pytest.mark.parametrize(("family", "prior"), [("poisson", "normal"), ("negbin", "normal"), ("negbin", "laplace")])
+def test_counts_with_an_exposure(bayes, family, prior):
+    y, time = np.array([0, 3, 1, 9, 2, 14, 4, 30]), np.array([1, 2, 1, 2, 1, 2, 1, 3])
+    line = f"regress --y y --family {family} --exposure-column time --coef-prior {prior}"
+    found = by_name(bayes.json(line, table(x=X, y=y, time=time)))
+    a, b = np.linspace(-3, 5, 81)[:, None, None], np.linspace(-3, 5, 120)[:, None]
+    u = np.linspace(-9, 2, 45) if family == "negbin" else np.zeros(1)
+    theta, logs = np.exp(-2 * u), stats.norm.logpdf(a, 0, 2.5) + log_prior(prior, b, 8) + u - np.exp(u)
+    for count, z, own in zip(y, Z, time, strict=True):
+        mean = own * np.exp(a + b * z)
+        negbin = family == "negbin"
+        logs += (
+            stats.nbinom.logpmf(count, theta, theta / (theta + mean)) if negbin else stats.poisson.logpmf(count, mean)
+        )
+    assert_drawn_from(found["x"], logs, b / X.std(ddof=1))
+    assert found["x"]["rate_ratio"] == pytest.approx(np.exp(found["x"]["median"]))
+    if family == "negbin":
+        mass = special.softmax(logs).sum(axis=(0, 1))
+        at_median = np.interp(-np.log(found["dispersion"]["median"]) / 2, u, mass.cumsum() - mass / 2)
+        assert at_median == pytest.approx(0.5, abs=0.05)
+        assert found["dispersion"]["mean"] is None
+
+
+@pytest.mark.parametrize("family", ["normal", "logistic", "poisson", "negbin"])
+def test_aic_and_bic_use_the_maximum_likelihood(bayes, family):
+    rng = np.random.default_rng(1)
+    x, z = rng.normal(size=(2, 150))
+    y = simulate(rng, family, 0.5 + 0.6 * x - 0.4 * z)
+
+    def loss(w):
+        eta, spread = w[0] + w[1] * x + w[2] * z, np.exp(w[3])
+        return -{
+            "normal": lambda: stats.norm.logpdf(y, eta, spread),
+            "logistic": lambda: stats.bernoulli.logpmf(y, special.expit(eta)),
+            "poisson": lambda: stats.poisson.logpmf(y, np.exp(eta)),
+            "negbin": lambda: stats.nbinom.logpmf(y, spread, spread / (spread + np.exp(eta))),
+        }[family]().sum()
+
+    least, count = optimize.minimize(loss, np.zeros(4)).fun, 3 + (family in ("normal", "negbin"))
+    result = bayes.json(f"regress --y y --family {family}", table(x=x, z=z, y=y))
+    assert (result["aic"], result["bic"]) == pytest.approx([2 * least + 2 * count, 2 * least + np.log(150) * count])
+
+
+@pytest.mark.parametrize("family", ["normal", "logistic", "poisson", "negbin"])
+def test_intervals_cover_the_truth(bayes, family):
+    rng, hits = np.random.default_rng(2), []
+    for _ in range(40):
+        x, truth = rng.normal(size=(3, 80)), rng.normal(0, 0.5, 4)
+        data = table(a=x[0], b=x[1], c=x[2], y=simulate(rng, family, truth[0] + truth[1:] @ x))
+        found = bayes.json(f"regress --y y --family {family} --level 80% --draws 600", data)["parameters"]
+        hits += [each["eti"][0] < value < each["eti"][1] for each, value in zip(found, truth, strict=False)]
+    assert np.mean(hits) == pytest.approx(0.8, abs=0.09)
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_imputed_intervals_cover_the_truth_where_dropping_rows_does_not(bayes, family):
+    rng, hits = np.random.default_rng(3), {"impute": [], "drop": []}
+    for _ in range(25):
+        z = rng.normal(size=150)
+        x = 0.6 * z + 0.8 * rng.normal(size=150)
+        y = simulate(rng, family, 1 + 0.7 * x - 0.5 * z)
+        data = table(x=np.where(rng.random(150) < 0.8 * (y > np.median(y)), np.nan, x), z=z, y=y)
+        for way, more in {"impute": "--warmup 40 --chains 8", "drop": ""}.items():
+            line = f"regress --y y --family {family} --level 80% --missing {way} --draws 480 {more}"
+            found = bayes.json(line, data)["parameters"]
+            hits[way] += [each["eti"][0] < t < each["eti"][1] for each, t in zip(found, (1, 0.7, -0.5), strict=False)]
+    assert np.mean(hits["impute"]) == pytest.approx(0.8, abs=0.13)
+    assert np.mean(hits["drop"]) < 0.6
+
+
+def test_imputation_matches_the_likelihood_with_the_gaps_integrated_out(bayes):
+    """With an interaction, and enough rows that the posterior is the likelihood's own peak and curvature."""
+    rng = np.random.default_rng(4)
+    z = rng.normal(size=600)
+    x = 5 + z + 2 * rng.normal(size=600)
+    y, gap = rng.normal(1 + 0.5 * x - z + 0.3 * x * z), rng.random(600) < 0.4
+
+    def loss(w):
+        slope, centre, sigma, tau = w[1] + w[3] * z, w[4] + w[5] * z, *np.exp(w[6:])
+        seen = stats.norm.logpdf(y, w[0] + w[2] * z + slope * x, sigma) + stats.norm.logpdf(x, centre, tau)
+        unseen = stats.norm.logpdf(y, w[0] + w[2] * z + slope * centre, np.hypot(sigma, slope * tau))
+        return -np.where(gap, unseen, seen).sum()
+
+    best, steps = optimize.minimize(loss, [1, 0.5, -1, 0.3, 5, 1, 0, 0.7]).x, 1e-3 * np.eye(8)
+    curvature = [[loss(best + a + b) - loss(best + a) - loss(best + b) + loss(best) for a in steps] for b in steps]
+    errors = np.sqrt(np.linalg.inv(np.array(curvature) / 1e-6).diagonal())
+    result = bayes.json("regress --y y --x x z x:z --missing impute", table(x=np.where(gap, np.nan, x), z=z, y=y))
+    assert result["converged"] and result["aic"] is None
+    assert (result["data"]["n"], result["data"]["imputed"]) == (600, gap.sum())
+    for found, value, error in zip(result["parameters"][:4], best, errors, strict=False):
+        assert found["mean"] == pytest.approx(value, abs=0.25 * error)
+        assert found["sd"] == pytest.approx(error, rel=0.1)
+
+
+def test_leaving_one_out_agrees_with_refitting(bayes):
+    expected = 0
+    for row in range(8):
+        a, b, sigma, logs = linear_grid(rows=np.arange(8) != row)
+        expected += np.log((special.softmax(logs) * stats.norm.pdf(Y[row], a + b * Z[row], sigma)).sum())
+    data = table(x=X, y=Y)
+    selected = bayes.json("regress --y y --select --loo", data)
+    assert selected["models"][0]["elpd"] == pytest.approx(expected, abs=2e-3)
+    assert bayes.json("regress --y y --kfold 8", data)["kfold"]["elpd_kfold"] == pytest.approx(expected, abs=2e-3)
+    assert selected["loo"]["elpd_loo"] == pytest.approx(expected, abs=0.3)
+
+
+def test_an_outlier_is_left_out_exactly(bayes):
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=40)
+    data = table(x=x, y=x + rng.normal(0, 0.1, 40) + 9 * (np.arange(40) == 7))
+    one_pass, refitted = (bayes.json(f"regress --y y --select {more}", data) for more in ("", "--kfold 40"))
+    assert [each["elpd"] for each in one_pass["models"]] == pytest.approx([each["elpd"] for each in refitted["models"]])
+
+
+def test_the_sampled_criteria_agree(bayes):
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=60)
+    data = table(x=x, y=simulate(rng, "logistic", 1.5 * x))
+    result = bayes.json("regress --y y --family logistic --loo --select", data)
+    folds = bayes.json("regress --y y --family logistic --kfold 60 --draws 1000", data)["kfold"]["elpd_kfold"]
+    for found in (result["loo"]["elpd_loo"], result["waic"]["elpd_waic"], result["models"][0]["elpd"]):
+        assert found == pytest.approx(folds, abs=0.3)
