@@ -30,13 +30,18 @@ _bayes() {
         'normal --format '*) offer='text json csv' ;;
         'poisson '*' -'*) offer='--total --exposure --exposure-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --format --json --get --digits --no-plot --help' ;;
         'poisson --format '*) offer='text json csv' ;;
+        'regress '*' -'*) offer='--y --x --family --exposure-column --success-label --standardize --missing --coef-prior --coef-scale --loo --kfold --select --draws --chains --warmup --seed --save-draws --header --no-header --delimiter --decimal --skip --encoding --predict-from --level --save-loglik --format --json --get --digits --no-plot --help' ;;
+        'regress --family '*) offer='normal logistic poisson negbin' ;;
+        'regress --missing '*) offer='drop impute' ;;
+        'regress --coef-prior '*) offer='normal flat laplace horseshoe' ;;
+        'regress --format '*) offer='text json csv' ;;
         'rule '*' -'*) offer='--prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --sequential --prior --names --likelihood --next --data --format --json --get --digits --no-plot --help' ;;
         'rule --model '*) offer='coin poisson normal' ;;
         'rule --format '*) offer='text json csv' ;;
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json csv' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='ab beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson regress rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes
