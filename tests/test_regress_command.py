@@ -158,3 +158,13 @@ def test_the_text_has_its_priors_and_both_plots(bayes, family):
     for expected in ("Priors (default)", "┊", "posterior predictive", "Bayesian R²", "PSIS-LOO", "Recommended: x"):
         assert expected in text
     assert ("ratio" in text) == (family != "normal")
+
+
+def test_more_terms_than_rows(bayes):
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=(45, 30))
+    data = table(**{f"x{i}": own for i, own in enumerate(x)}, y=simulate(rng, "normal", 4 * x[0] - 3 * x[1]))
+    assert bayes.json("regress --y y --select", data)["recommended"] == ["x0", "x1"]
+    shrunk = by_name(bayes.json("regress --y y --coef-prior horseshoe --draws 800", data))
+    assert (shrunk["x0"]["mean"], shrunk["x1"]["mean"]) == pytest.approx((4, -3), abs=0.8)
+    assert "46 coefficients and only 30 rows" in bayes.refusal("regress --y y --coef-prior flat", data)

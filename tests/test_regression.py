@@ -4,6 +4,11 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
+from bayes.models.regression.families import Logistic, Poisson
+from bayes.models.regression.peak import find_peak
+from bayes.models.regression.problem import Problem
+from bayes.models.regression.series import Series
+
 
 def table(**columns):
     rows = zip(*columns.values(), strict=True)
@@ -43,7 +48,7 @@ Z = (X - X.mean()) / X.std(ddof=1)
 def linear_grid(flat=False, rows=slice(None)):
     """The intercept at the mean of x, the slope per sd, sigma, and their log posterior."""
     unit = Y.std(ddof=1)
-    a, b, t = np.meshgrid(np.linspace(-7, 18, 121), np.linspace(-11, 15, 121), np.linspace(-1, 3, 61), sparse=True)
+    a, b, t = np.meshgrid(np.linspace(-7, 18, 91), np.linspace(-11, 15, 121), np.linspace(-1, 3, 31), sparse=True)
     logs = sum(stats.norm.logpdf(y, a + b * z, np.exp(t)) for y, z in zip(Y[rows], Z[rows], strict=True))
     logs = logs + t - np.exp(t) / unit - (not flat) * ((a - Y.mean()) ** 2 + b**2) / (2 * (2.5 * unit) ** 2)
     return a, b, np.exp(t), logs
@@ -236,7 +241,9 @@ def test_an_outlier_is_left_out_exactly(bayes):
     rng = np.random.default_rng(5)
     x = rng.normal(size=40)
     data = table(x=x, y=x + rng.normal(0, 0.1, 40) + 9 * (np.arange(40) == 7))
-    one_pass, refitted = (bayes.json(f"regress --y y --select {more}", data) for more in ("", "--kfold 40"))
+    one_pass, refitted = (bayes.json(f"regress --y y --select {more}", data) for more in ("--loo", "--kfold 40"))
+    assert one_pass["loo"]["refitted"] == 1 and not one_pass["warnings"]
+    assert one_pass["loo"]["elpd_loo"] == pytest.approx(refitted["kfold"]["elpd_kfold"], abs=0.3)
     assert [each["elpd"] for each in one_pass["models"]] == pytest.approx([each["elpd"] for each in refitted["models"]])
 
 
@@ -248,3 +255,14 @@ def test_the_sampled_criteria_agree(bayes):
     folds = bayes.json("regress --y y --family logistic --kfold 60 --draws 1000", data)["kfold"]["elpd_kfold"]
     for found in (result["loo"]["elpd_loo"], result["waic"]["elpd_waic"], result["models"][0]["elpd"]):
         assert found == pytest.approx(folds, abs=0.3)
+
+
+@pytest.mark.parametrize("family", [Logistic(), Poisson()], ids=lambda family: family.name)
+def test_the_series_for_many_rows_is_the_likelihood_near_the_peak_and_far_from_it(family):
+    rng = np.random.default_rng(7)
+    z = np.vstack([np.ones(20_000), rng.exponential(size=(2, 20_000)) - 1])
+    problem = Problem(family, z, 1.0 * simulate(rng, family.name, np.array([-1, 0.4, -0.3]) @ z))
+    peak = find_peak(problem, np.ones(3))
+    w = peak.w + np.geomspace(0.1, 50, 40)[:, None] * rng.normal(size=(40, 3)) @ peak.root
+    own = stats.bernoulli(special.expit(w @ z)) if family.name == "logistic" else stats.poisson(np.exp(w @ z))
+    assert np.ptp(Series(problem, peak)(w, 0.0) - own.logpmf(problem.y).sum(axis=1)) < 2e-4

@@ -66,14 +66,15 @@ class Choosing:
     section = "Choosing terms"
 
     def validate(self, result: "Regression") -> "Validation":
-        from bayes.models.regression.validation import Selection, Validator, leave_one_out
+        from bayes.models.regression.selection import Selection
+        from bayes.models.regression.validation import Validator
         from bayes.report.regression.validation import Validation
 
         problem, coding = result.fit.problem, result.data.coding
         validator = Validator(result.prior, result.plan, self.kfold)
         return Validation(
             coding,
-            leave_one_out(result.fit) if self.loo else None,
+            validator.leave_one_out(result.fit) if self.loo else None,
             self.kfold,
             validator.score(problem) if self.kfold else None,
             Selection.of(problem, coding, validator) if self.select else None,

@@ -23,7 +23,7 @@ def bayes_r2(fit: Fit) -> Array:
     if isinstance(problem.family, Normal):
         explained = ((fit.w @ problem.root[1:, :-1].T) ** 2).sum(axis=1) / (size - 1)
         return real(explained / (explained + np.exp(2 * fit.spread[:, 0])))
-    w, spread = fit.thinned(max(_CELLS // size, 200))
+    w, spread = fit.thinned(max(_CELLS // size, 100))
     centre, sums = problem.family.mean(problem.eta(w.mean(axis=0))).mean(), np.zeros((3, len(w)))
     for piece in problem.pieces(max(2**16 // len(w), 16)):
         mean = problem.family.mean(piece.eta(w))

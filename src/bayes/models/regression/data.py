@@ -47,10 +47,13 @@ class Data:
     @cached_property
     def problem(self) -> Problem:
         z = self.coding.design(self.rows.values, self.rows.count)
+        mean, sd = moments(self.y) if self.family == "normal" else (0.0, 1.0)
+        if not sd:
+            raise InputError(f"--y: '{self.outcome}' is {mean:g} in every row used. Give a column that varies.")
+        for name, size in [(self.outcome, sd), *((each.name, sd / each.sd) for each in self.coding.regressors)]:
+            if not 1e-120 < size < 1e120:
+                raise InputError(f"The scale of '{name}' is too extreme to calculate with. Change its units.")
         if self.family != "normal":
             families: dict[str, type[Family]] = {"logistic": Logistic, "poisson": Poisson, "negbin": NegativeBinomial}
             return Problem(families[self.family](), z, self.y, self.rows.offset)
-        mean, sd = moments(self.y)
-        if not sd:
-            raise InputError(f"--y: '{self.outcome}' is {mean:g} in every row used. Give a column that varies.")
         return Problem(Normal(mean, sd), z, (self.y - mean) / sd)

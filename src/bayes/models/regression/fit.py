@@ -13,6 +13,7 @@ from bayes.models.regression.imputation import Gaps
 from bayes.models.regression.linear import LinearPosterior
 from bayes.models.regression.peak import find_peak
 from bayes.models.regression.problem import Prior, Problem
+from bayes.models.regression.series import MANY_ROWS, quick_likelihood
 from bayes.models.regression.terms import Coding
 from bayes.sampling.draws import Draws
 from bayes.sampling.posterior import Density, sample_posterior
@@ -20,7 +21,7 @@ from bayes.sampling.running import MOST_VALUES, Plan, until_converged
 
 GIBBS_CHAINS = 8
 _GIBBS_WARMUP = 150
-_COSTLY_ROWS, _FIRST_COSTLY_DRAWS = 50_000, 1600
+_FIRST_COSTLY_DRAWS = 1600
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def fit_posterior(problem: Problem, prior: Prior, plan: Plan, units: Units, gaps
             raise InputError(f"--draws: {plan.draws:,} are too many for this many terms. Give up to {room:,}.")
         points = exact.draw(plan.chains * length, generator).reshape(plan.chains, length, -1)
         return Fit(problem, units, Draws(units.report(points), units.names, "independent sampling"), exact)
-    if problem.size > _COSTLY_ROWS:
+    if problem.size > MANY_ROWS:
         plan = replace(plan, first=min(plan.first, _FIRST_COSTLY_DRAWS))
     if not prior.shrinks and gaps is None:
         return Fit(problem, units, sample_posterior(_density(problem, precisions, units), plan))
@@ -110,8 +111,7 @@ def _density(problem: Problem, precisions: Array, units: Units) -> Density:
     peak, width, family = find_peak(problem, precisions), problem.width, problem.family
     size = len(units.names)
     centre, root = np.append(peak.w, peak.spread)[:size], np.eye(size) / np.sqrt(problem.size)
-    values, vectors = np.linalg.eigh(peak.information)
-    root[:width, :width] = (vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))).T
+    root[:width, :width], log_likelihood = peak.root, quick_likelihood(problem, peak)
     precisions = np.append(precisions, 0)[:size]
 
     def log_prior(points: Array) -> Array:
@@ -120,7 +120,7 @@ def _density(problem: Problem, precisions: Array, units: Units) -> Density:
 
     def log_density(u: Array) -> Array:
         points = centre + u @ root
-        return problem.log_likelihood(points[:, :width], points[:, -1:]) + log_prior(points)
+        return log_likelihood(points[:, :width], points[:, -1:]) + log_prior(points)
 
     def with_gradient(u: Array) -> tuple[Array, Array]:
         points = centre + u @ root

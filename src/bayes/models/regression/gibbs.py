@@ -12,9 +12,11 @@ from bayes.models.regression.families import Normal
 from bayes.models.regression.imputation import Gaps
 from bayes.models.regression.peak import find_peak
 from bayes.models.regression.problem import Prior, Problem
+from bayes.models.regression.series import quick_likelihood
 from bayes.models.regression.shrinkage import Precisions
 
 _SETTLING = (10, 25, 50, 100)  # the steps of the warm-up at which the likelihood is expanded afresh
+_ROUNDING = 1e-14  # of the information's diagonal, which keeps it positive definite for collinear columns
 
 
 class Gibbs:
@@ -26,8 +28,9 @@ class Gibbs:
         self._parts = [gaps.whole.compact, gaps.filled] if gaps else [problem.compact]
         self._precisions = Precisions(prior, chains, problem.width, problem.size)
         peak = find_peak(gaps.completed() if gaps else problem, Prior().precisions(problem.width))
+        self._likelihoods = [part.log_likelihood for part in self._parts] if gaps else [quick_likelihood(problem, peak)]
         noise = generator.standard_normal((chains, problem.width + 1))
-        self._w: Array = peak.w + 2 * np.linalg.solve(np.linalg.cholesky(peak.information).T, noise[:, :-1].T).T
+        self._w: Array = peak.w + 2 * noise[:, :-1] @ peak.root
         self._spread: Array = peak.spread + noise[:, -1:] / np.sqrt(problem.size)
         self._stride = 3 / np.sqrt(problem.size)
         self._expand(peak.w, peak.spread)
@@ -59,7 +62,7 @@ class Gibbs:
         return np.hstack([self._w, self._spread])
 
     def _log_likelihood(self, w: Array, spread: Array) -> Array:
-        return real(sum(part.log_likelihood(w, spread) for part in self._parts))
+        return real(sum(part(w, spread) for part in self._likelihoods))
 
     def _draw_coefficients(self, precisions: Array) -> None:
         """The prior times the likelihood's quadratic expansion is a normal: for the linear model, the very one."""
@@ -70,8 +73,8 @@ class Gibbs:
         if self._linear:
             noise = np.exp(-2 * self._spread)
             gradient, information = gradient * noise, information * noise[..., None]
-        anchor = self._anchor[0]
-        information = information + precisions[..., None] * np.eye(len(anchor))
+        anchor, diagonal = self._anchor[0], np.eye(self._w.shape[1])
+        information = information * (1 + _ROUNDING * diagonal) + precisions[..., None] * diagonal
         root = np.linalg.cholesky(information)
         shaken = (root @ self._generator.standard_normal((*self._w.shape, 1)))[..., 0]
         solved = np.linalg.solve(information, np.stack([gradient - precisions * anchor, shaken], axis=-1))

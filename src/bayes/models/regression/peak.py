@@ -27,8 +27,14 @@ class Peak:
     endless: bool = False
 
     @cached_property
+    def root(self) -> Array:
+        """The normal approximation is w + u @ root, for a standard normal u."""
+        values, vectors = np.linalg.eigh(self.information)
+        return real(vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))).T
+
+    @cached_property
     def covariance(self) -> Array:
-        return real(np.linalg.pinv(self.information, 1e-15, hermitian=True))
+        return self.root.T @ self.root
 
 
 def find_peak(problem: Problem, precisions: Array, spread_prior: bool = True) -> Peak:
@@ -83,7 +89,8 @@ def _climb(problem: Problem, precisions: Array, w: Array, spread: float) -> Peak
 def _best_spread(problem: Problem, w: Array, prior: bool) -> float:
     eta, family = problem.eta(w), problem.family
     if not isinstance(family, NegativeBinomial):
-        return math.log(max(((problem.y - eta) ** 2).sum() / problem.size, EXACT_FIT**2)) / 2
+        free = problem.size - problem.width  # with none, the peak is at σ = 0, far from the posterior's mass
+        return math.log(max(((problem.y - eta) ** 2).sum() / free, EXACT_FIT**2)) / 2 if free > 0 else 0.0
 
     def slope(spread: Array) -> Array:
         return real(family.spread_slope(eta, problem.y, float(spread)) + prior * (1 - np.exp(spread)))

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bayes.models.regression.selection import Candidate, Selection
 from bayes.models.regression.terms import Coding
-from bayes.models.regression.validation import Candidate, Score, Selection
+from bayes.models.regression.validation import LeftOut, Score
 from bayes.report.blocks import Block, Heading, Note, Table
 from bayes.report.style import Style
 from bayes.report.waic import waic_tree
-from bayes.selection.loo import Loo
-from bayes.selection.waic import Waic
 
 _MODELS_SHOWN = 8  # at a terminal
 
@@ -21,7 +20,7 @@ class Validation:
     """Whichever were asked for."""
 
     coding: Coding
-    loo: tuple[Loo, Waic] | None
+    loo: LeftOut | None
     folds: int | None
     kfold: Score | None
     selection: Selection | None
@@ -34,7 +33,7 @@ class Validation:
 
     def warnings(self) -> list[str]:
         found = []
-        if self.loo and (loo := self.loo[0]).unreliable.any():
+        if self.loo and not self.loo.refitted and (loo := self.loo.loo).unreliable.any():
             found.append(
                 f"Pareto k is above {loo.k_limit:.2g} for {loo.unreliable.sum()} of {loo.observations} rows, so "
                 "PSIS-LOO and WAIC are unreliable here. Use --kfold, which refits."
@@ -53,14 +52,15 @@ class Validation:
     def tree(self) -> dict[str, Any]:
         tree: dict[str, Any] = {}
         if self.loo:
-            waic = {key: value for key, value in waic_tree(self.loo[1]).items() if key != "pointwise"}
-            own = self.loo[0]
+            waic = {key: value for key, value in waic_tree(self.loo.waic).items() if key != "pointwise"}
+            own = self.loo.loo
             loo = {
                 "elpd_loo": own.elpd,
                 "se": own.se,
                 "p_loo": own.p_loo,
                 "looic": -2 * own.elpd,
                 "pareto_k": own.pareto_k,
+                "refitted": self.loo.refitted,
             }
             tree |= {"loo": loo | {key: waic[key] for key in ("elpd_waic", "p_waic", "waic")}, "waic": waic}
         if self.kfold:
@@ -88,7 +88,7 @@ class Validation:
     def blocks(self, style: Style) -> Iterator[Block]:
         rows = []
         if self.loo:
-            loo, waic = self.loo
+            loo, waic = self.loo.loo, self.loo.waic
             rows += [("PSIS-LOO", loo.elpd, loo.se, loo.p_loo), ("WAIC", waic.elpd, waic.se, waic.p_waic)]
         cells = [[name, *map(_tenths, (elpd, se, -2 * elpd, p))] for name, elpd, se, p in rows]
         if score := self.kfold:
@@ -96,6 +96,9 @@ class Validation:
         if cells:
             header = ["criterion", "elpd", "se", "−2 elpd", "effective parameters"][: 5 if self.loo else 4]
             yield Table(header, [row[: len(header)] for row in cells])
+        if self.loo and (count := self.loo.refitted):
+            rows_named = style.count(count, "row")
+            yield Note([f"LOO refits without the {rows_named} whose Pareto k is too high; WAIC has no such remedy."])
         if self.selection:
             yield from self._selection_blocks(self.selection, style)
 

@@ -1,0 +1,93 @@
+"""Which of the terms help to predict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from bayes import progress
+from bayes.distributions.arrays import real
+from bayes.models.regression.fit import is_exact
+from bayes.models.regression.peak import MaximumLikelihood, find_peak
+from bayes.models.regression.problem import Prior, Problem
+from bayes.models.regression.terms import Coding
+from bayes.models.regression.validation import Score, Validator
+
+FEW_TERMS, FEW_EXACT_TERMS = 6, 8  # of which every subset is tried
+
+
+@dataclass(frozen=True)
+class Candidate:
+    terms: tuple[int, ...]
+    coefficients: int
+    score: Score
+    maximum: MaximumLikelihood
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Subsets of the terms, best first. An interaction comes only with those of its parts that are terms."""
+
+    candidates: list[Candidate]
+    exhaustive: bool
+
+    @classmethod
+    def of(cls, problem: Problem, coding: Coding, validator: Validator) -> "Selection":
+        every = tuple(range(len(coding.terms)))
+        exhaustive = len(every) <= (FEW_EXACT_TERMS if is_exact(problem.family.name, validator.prior) else FEW_TERMS)
+
+        def scored(terms: tuple[int, ...]) -> Candidate:
+            subset = problem.keeping(coding.coefficients(terms))
+            return Candidate(terms, subset.width, validator.score(subset), MaximumLikelihood.of(subset))
+
+        full, found = scored(every), list[Candidate]()
+        steps = ((terms, True) for terms in _subsets(coding)) if exhaustive else _forward(problem.compact, coding)
+        for terms, promising in steps:
+            # The luckiest of many needless terms flatters its own score, so such a step is taken only while the
+            # full model shows that something is still missing.
+            if terms == every or not (promising or max(each.score.elpd for each in found) < full.score.elpd):
+                break
+            progress.report("Comparing subsets", len(found) / (2 ** len(every) if exhaustive else len(every)))
+            found.append(scored(terms))
+        return cls(sorted([*found, full], key=lambda each: -each.score.elpd), exhaustive)
+
+    def gap(self, candidate: Candidate) -> Score:
+        """Row by row, its difference from the best."""
+        return Score(candidate.score.pointwise - self.candidates[0].score.pointwise)
+
+    @property
+    def recommended(self) -> Candidate:
+        """The one with fewest coefficients, of those within one standard error of the best."""
+        near = (each for each in self.candidates if -(gap := self.gap(each)).elpd <= gap.se)
+        return min(near, key=lambda each: each.coefficients)
+
+
+def _subsets(coding: Coding) -> Iterator[tuple[int, ...]]:
+    for size in range(len(coding.terms) + 1):
+        for terms in combinations(range(len(coding.terms)), size):
+            if all(coding.parts(term) <= set(terms) for term in terms):
+                yield terms
+
+
+def _forward(problem: Problem, coding: Coding) -> Iterator[tuple[tuple[int, ...], bool]]:
+    """Each step adds the term from which one Newton step expects the most log likelihood, less 1 a coefficient.
+
+    It is promising if that is more than chance would give the best of the terms waiting.
+    """
+    chosen: list[int] = []
+    precisions, parts = Prior().precisions(problem.width), list(map(coding.parts, range(len(coding.terms))))
+    yield (), True
+    while waiting := [term for term, needs in enumerate(parts) if term not in chosen and needs <= set(chosen)]:
+        inside, w = coding.coefficients(chosen), np.zeros(problem.width)
+        peak = find_peak(problem.keeping(inside), precisions[inside])
+        w[inside] = peak.w
+        gradient, information = problem.expansion(w, peak.spread)
+        information = information + np.diag(precisions) - information[:, inside] @ peak.covariance @ information[inside]
+        places = [coding.coefficients([term])[1:] for term in waiting]
+        gains = [
+            gradient[own] @ np.linalg.solve(information[np.ix_(own, own)], gradient[own]) / 2 - len(own)
+            for own in places
+        ]
+        chosen.append(waiting[int(real(gains).argmax())])
+        yield tuple(sorted(chosen)), bool(max(gains) + 1 > np.log(len(waiting)))
