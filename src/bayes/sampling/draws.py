@@ -50,6 +50,12 @@ class Draws:
         """One parameter's draws, chain after chain."""
         return self.values[:, :, self.names.index(name)].ravel()
 
+    def copies(self) -> list[tuple[int, int]]:
+        """Pairs of chains that are the same, draw for draw."""
+        first: dict[bytes, int] = {}
+        pairs = [(first.setdefault(each.sum(axis=0).tobytes(), chain), chain) for chain, each in enumerate(self.values)]
+        return [(a, b) for a, b in pairs if a != b and (self.values[a] == self.values[b]).all()]
+
     def described(self, **facts: Any) -> "Draws":
         """The same draws with another method, warmup, divergent or acceptance. The diagnostics are kept."""
         other = replace(self, **facts)

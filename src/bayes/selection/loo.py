@@ -15,6 +15,7 @@ from bayes.sampling.diagnostics import FEWEST_DRAWS, effective_size, split
 from bayes.selection.waic import standard_error
 
 _SHORTEST_TAIL = 5
+FEWEST_SMOOTHED = 21  # draws, of which a fifth make that tail
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,37 @@
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.loglik import draw_paths
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.tables import Dialect, Files
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+
+@command(
+    Topic.SAMPLING,
+    """awk 'BEGIN {print "chain,x"; for (i = 0; i < 2000; i++) print i % 4 "," rand()}' | bayes diagnose""",
+)
+def diagnose(
+    dialect: Dialect,
+    files: Files = None,
+    warmup: Annotated[int, flags.whole(0, 10**9, "Draws to drop from the start of each chain.")] = 0,
+    level: Level = USUAL_LEVEL,
+) -> "Answer":
+    """Whether MCMC chains have converged: R-hat, ESS and divergences.
+
+    A row is a draw and a column a parameter. Give a file for each chain, or a column named chain. CmdStan's files
+    are read as they are, and their saved warm-up is dropped.
+    """
+    from bayes.inputs.draws import ParameterReader
+    from bayes.report.diagnosis import Diagnosis
+    from bayes.sampling.summary import Parameters
+
+    reader = ParameterReader()
+    for path in draw_paths(dialect, files, "draws"):
+        with dialect.open(path) as table:
+            reader.add(table)
+    draws = reader.draws(warmup)
+    return Diagnosis(draws, Parameters.of_draws(draws, level), reader.chains, reader.source).answer()

@@ -1,0 +1,41 @@
+"""Draws of parameters, from a sampler's files or from plain tables."""
+
+from dataclasses import dataclass
+
+from bayes.errors import InputError
+from bayes.inputs.chains import DrawReader, value_columns
+from bayes.inputs.labels import fold
+from bayes.inputs.numbers import BOUND, Domain
+from bayes.inputs.table import Table
+from bayes.sampling.draws import Draws
+
+_DIVERGENT = ("divergent__", "n_divergent__")
+
+
+@dataclass
+class ParameterReader(DrawReader):
+    domain: Domain = BOUND
+
+    def add(self, table: Table) -> None:
+        """Stan writes nan for a quantity that it could not work out; in any other table a gap is a fault."""
+        if not (columns := value_columns(table)):
+            raise InputError("no column holds a parameter. Give a column for each, and a row for each draw.")
+        columns += tuple(column for column, name in enumerate(table.names) if fold(name) in _DIVERGENT)[:1]
+        self.match(table, columns, "columns of draws")
+        self.keep(table, columns, gaps=table.layout.stan)
+
+    def draws(self, warmup: int) -> Draws:
+        matrix, lengths = self.gathered()
+        short, long = int(lengths.argmin()), int(lengths.argmax())
+        if lengths[short] != lengths[long]:
+            raise InputError(
+                f"Chain {self.chains[short]} has {lengths[short]} draws, and chain {self.chains[long]} has "
+                f"{lengths[long]}. Give chains of one length."
+            )
+        if warmup >= lengths[0]:
+            raise InputError(f"--warmup: {warmup} would drop all {lengths[0]} draws of each chain. Give fewer.")
+        values = matrix.reshape(len(lengths), lengths[0], -1)[:, warmup:]
+        names = [name or f"column{number}" for number, name in enumerate(self.names or (), 1)]
+        if fold(names[-1]) in _DIVERGENT:
+            return Draws(values[:, :, :-1], names[:-1], warmup=warmup, divergent=values[:, :, -1] > 0)
+        return Draws(values, names, warmup=warmup)

@@ -1,0 +1,136 @@
+"""Someone's chains, judged."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayes.report.answer import Answer
+from bayes.report.blocks import Block, Heading, Note, Table
+from bayes.report.parameters import (
+    divergence_warnings,
+    ess_text,
+    estimate_cells,
+    faults,
+    parameter_records,
+    rhat_text,
+    some,
+    trace_plot,
+)
+from bayes.report.style import Style
+from bayes.report.tree import Column
+from bayes.sampling.diagnostics import RHAT_LIMIT
+from bayes.sampling.draws import Draws
+from bayes.sampling.summary import Parameters
+
+LEAST_ESS = 400  # from Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021)
+_SCREENFUL = 10
+_TRACES = 2
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    draws: Draws
+    parameters: Parameters
+    chain_names: Sequence[str]
+    source: str
+
+    @cached_property
+    def faults(self) -> list[str]:
+        checks, found = self.draws.diagnostics, faults(self.draws, LEAST_ESS, self.chain_names)
+        if len(low := np.flatnonzero(checks.ess_tail < LEAST_ESS)):
+            low = low[checks.ess_tail[low].argsort()]
+            found.append(
+                f"The tail ESS is {'as low as ' * (len(low) > 1)}{ess_text(checks.ess_tail[low[0]])} for "
+                f"{self._named(low)}, and should be at least {LEAST_ESS} for the intervals to be trusted."
+            )
+        return found + divergence_warnings(self.draws)
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        draws, checks, found = self.draws, self.draws.diagnostics, []
+        if len(fixed := np.flatnonzero(checks.constant)):
+            found.append(f"Constant in every draw, and so without an R-hat or ESS: {self._named(fixed)}.")
+        if draws.chains == 1:
+            found.append("With one chain, R-hat compares only its two halves. Run four from different starts.")
+        elif not checks.stuck.any() and not checks.constant.all():
+            found += [
+                f"Chains {self.chain_names[a]} and {self.chain_names[b]} are copies, which flatters R-hat and ESS. "
+                "Give each chain its own seed."
+                for a, b in draws.copies()[:1]
+            ]
+        return found
+
+    def answer(self) -> Answer:
+        warnings = [" ".join(["The chains have not converged.", *self.faults])] * bool(self.faults)
+        return Answer(self._tree, self._blocks, warnings + self.remarks, table="parameters")
+
+    def _named(self, indices: Any) -> str:
+        return some([self.draws.names[index] for index in indices])
+
+    def _tree(self) -> dict[str, Any]:
+        draws = self.draws
+        stuck = [[self.chain_names[int(chain)] for chain in np.flatnonzero(row)] for row in draws.diagnostics.stuck]
+        return {
+            "converged": not self.faults,
+            "chains": draws.chains,
+            "draws": draws.total,
+            "divergences": draws.divergences,
+            "level": self.parameters.level,
+            "parameters": parameter_records(self.parameters, stuck_chains=Column(stuck)),
+        }
+
+    def _blocks(self, style: Style) -> Iterator[Block]:
+        draws, checks = self.draws, self.draws.diagnostics
+        size = f"{style.count(draws.chains, 'chain')} of {style.count(draws.length, 'draw')}"
+        yield Heading(
+            f"{'Not converged' if self.faults else 'Converged'}: {size}, {style.count(len(draws.names), 'parameter')}"
+        )
+        yield Note([*self.faults, self._advice()] if self.faults else [self._praise()])
+        worst = checks.worst_first().tolist()
+        order = worst if len(worst) > _SCREENFUL else sorted(worst)
+        shown = order if style.most_rows is None else order[:_SCREENFUL]
+        rows = [
+            [
+                draws.names[row],
+                *estimate_cells(self.parameters, row, style),
+                f"{checks.mcse_mean[row]:.2g}" if checks.mcse_mean[row] > 0 else "none",
+                rhat_text(checks.rhat[row]),
+                ess_text(checks.ess_bulk[row]),
+                ess_text(checks.ess_tail[row]),
+            ]
+            for row in shown
+        ]
+        first = "worst first" if order is worst else "parameter"
+        header = [first, "mean", "sd", f"{style.percent(self.parameters.level)} ETI", "MCSE", "R-hat", "bulk", "tail"]
+        yield Table(header, rows, len(order) - len(rows))
+        if style.pictures:
+            yield from (trace_plot(draws, row, self.chain_names) for row in worst[:_TRACES] if not checks.constant[row])
+        yield Note(
+            [
+                "R-hat and the effective sample sizes (bulk, tail) are rank-normalised and split. MCSE is the mean's "
+                "Monte Carlo error, and digits follow it.",
+                f"Data: {self.source}{f'; the first {draws.warmup} of each chain dropped' * bool(draws.warmup)}.",
+            ]
+        )
+
+    def _praise(self) -> str:
+        checks = self.draws.diagnostics
+        return (
+            f"Every R-hat is under {RHAT_LIMIT} (at most {rhat_text(checks.highest_rhat)}), and every ESS is at least "
+            f"{LEAST_ESS} (in the bulk, {ess_text(checks.lowest_ess)})."
+            + " No transition diverged."
+            * (self.draws.divergences == 0)
+        )
+
+    def _advice(self) -> str:
+        checks = self.draws.diagnostics
+        if self.draws.divergences:
+            return "Take smaller steps (in Stan, raise adapt delta), or use a non-centred parameterisation."
+        if checks.stuck.any() or checks.constant.all():
+            return "Start the chains elsewhere, or take smaller steps."
+        if checks.highest_rhat > 1.1:
+            return "If the trace begins with a drift, drop it with --warmup. If the chains stay apart, look for several modes."
+        return "Run the chains for longer."
