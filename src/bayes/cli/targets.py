@@ -81,6 +81,6 @@ class TargetFlags:
         from bayes.inputs.expression import Expression
 
         expression = Expression.parse(text, flag, known, remedy)
-        if not expression.variables and not known:
+        if not expression.variables and known is None:
             raise InputError(f"{flag} has no variable. Write it as a function of one, such as x.")
         return Target(expression, flag)

@@ -96,9 +96,7 @@ class DrawReader:
                 if mark not in codes:
                     codes[mark] = len(self.chains)
                     own = labels.names[mark] if labels.names else f"{mark:.15g}"
-                    self.chains.append(table.name if chain is None else own)
-                    if len(self.sources) > 1 and chain is not None:
-                        self.chains[-1] += f" of {table.name}"
+                    self.chains.append(str(len(self.chains) + 1) if chain is None else own)
             if len(index):
                 yield batch.columns[0][kept], np.array([codes[mark] for mark in distinct.tolist()])[index]
         if rows <= warmup:

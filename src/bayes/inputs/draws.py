@@ -16,13 +16,19 @@ _DIVERGENT = ("divergent__", "n_divergent__")
 class ParameterReader(DrawReader):
     domain: Domain = BOUND
 
-    def add(self, table: Table) -> None:
-        """Stan writes nan for a quantity that it could not work out; in any other table a gap is a fault."""
+    def add(self, table: Table, file: str | None) -> None:
+        """`file` goes into its chains' names.
+
+        Stan writes nan for what it could not work out; elsewhere a gap is a fault.
+        """
         if not (columns := value_columns(table)):
             raise InputError("no column holds a parameter. Give a column for each, and a row for each draw.")
         columns += tuple(column for column, name in enumerate(table.names) if fold(name) in _DIVERGENT)[:1]
         self.match(table, columns, "columns of draws")
+        known = len(self.chains)
         self.keep(table, columns, gaps=table.layout.stan)
+        if file is not None:
+            self.chains[known:] = [f"{name} ({file})" for name in self.chains[known:]]
 
     def draws(self, warmup: int) -> Draws:
         matrix, lengths = self.gathered()

@@ -64,7 +64,8 @@ class Diagnosis:
         return found
 
     def answer(self) -> Answer:
-        warnings = [" ".join(["The chains have not converged.", *self.faults])] * bool(self.faults)
+        warnings = [" ".join(["The chains have not converged.", *self.faults[:1]])] * bool(self.faults)
+        warnings += divergence_warnings(self.draws) * (len(self.faults) > 1)
         return Answer(self._tree, self._blocks, warnings + self.remarks, table="parameters")
 
     def _named(self, indices: Any) -> str:
@@ -132,5 +133,5 @@ class Diagnosis:
         if checks.stuck.any() or checks.constant.all():
             return "Start the chains elsewhere, or take smaller steps."
         if checks.highest_rhat > 1.1:
-            return "If the trace begins with a drift, drop it with --warmup. If the chains stay apart, look for several modes."
+            return "Drop any early drift with --warmup. If the chains stay apart, look for several modes."
         return "Run the chains for longer."

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayes.distributions.arrays import Array
+from bayes.report.axes import widened
 from bayes.report.blocks import Block, Heading, Intervals, Note, Plot, Series, Table
 from bayes.report.style import Style
 from bayes.report.tree import Column, Records
@@ -122,6 +123,8 @@ def faults(draws: Draws, least_ess: float = ENOUGH_ESS, chain_names: Sequence[st
         return some([draws.names[index] for index in order if which[index]])
 
     found = []
+    if draws.escaped:
+        found.append(f"Draws of {some(draws.escaped)} run off to infinity, or pile up against a bound.")
     if checks.stuck.any():
         chains = [_chain_name(c, chain_names) for c in np.flatnonzero(checks.stuck.any(axis=0))]
         subject = f"Chain {chains[0]} is" if len(chains) == 1 else f"Chains {some(chains)} are"
@@ -150,7 +153,7 @@ def divergence_warnings(draws: Draws) -> list[str]:
 def convergence_warnings(draws: Draws, advice: str = MORE_DRAWS) -> list[str]:
     """Put these first among an answer's warnings."""
     found = faults(draws)
-    unconverged = " ".join([f"The chains have not converged after {draws.total} draws.", *found, advice])
+    unconverged = " ".join([f"The chains have not converged after {draws.total} draws.", *found[:1], advice])
     return [unconverged] * bool(found) + divergence_warnings(draws)
 
 
@@ -184,6 +187,22 @@ def trace_plot(draws: Draws, parameter: int | None = None, chain_names: Sequence
         for variant, chain in enumerate(chains)
     ]
     return Plot("draw", f"trace of {draws.names[index]}", series, whole_x=True, height=height)
+
+
+def histogram(draws: Draws, parameter: int, height: int = 8) -> Plot:
+    """Of all but the furthest draws, which in a long tail would leave the rest a single bar."""
+    values = draws.values[:, :, parameter].ravel()
+    low, first, third, high = np.quantile(values, [0.001, 0.25, 0.75, 0.999], method="nearest")
+    reach = 4 * (third - first) or np.inf
+    low, high = widened(max(low, first - reach), min(high, third + reach))
+    x = np.linspace(low, high, 200)
+    edges = np.linspace(low, high, int(np.clip(len(values) ** 0.5 / 2, 5, 36)) + 1)
+    density = np.histogram(values, edges)[0] / len(values) / (edges[1] - edges[0])
+    heights = density[np.clip(np.searchsorted(edges, x) - 1, 0, len(density) - 1)]
+    series = Series("", x[heights > 0], heights[heights > 0], "stems")
+    return Plot(
+        draws.names[parameter], "histogram, as a density", [series], (low, high), (0, density.max()), height=height
+    )
 
 
 def interval_plot(

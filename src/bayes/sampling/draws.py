@@ -19,6 +19,7 @@ class Draws:
     warmup: int = 0  # the steps dropped from each chain
     divergent: Array | None = None  # [chain, draw], from a gradient sampler
     acceptance: float | None = None  # the share of proposals accepted
+    escaped: Sequence[str] = ()  # parameters whose draws crowd at the end of the floats, where R-hat may not show it
 
     @property
     def chains(self) -> int:
@@ -57,7 +58,7 @@ class Draws:
         return [(a, b) for a, b in pairs if a != b and (self.values[a] == self.values[b]).all()]
 
     def described(self, **facts: Any) -> "Draws":
-        """The same draws with another method, warmup, divergent or acceptance. The diagnostics are kept."""
+        """The same draws with another method, warmup or the like. The diagnostics are kept."""
         other = replace(self, **facts)
         if other.values is self.values and "diagnostics" in vars(self):
             vars(other)["diagnostics"] = self.diagnostics

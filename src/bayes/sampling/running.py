@@ -34,7 +34,7 @@ class Plan:
 
 
 def converged(draws: Draws) -> bool:
-    return not draws.diagnostics.failing(ENOUGH_ESS).any()
+    return not (draws.escaped or draws.diagnostics.failing(ENOUGH_ESS).any())
 
 
 def until_converged(

@@ -1,3 +1,4 @@
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
@@ -29,9 +30,9 @@ def diagnose(
     from bayes.report.diagnosis import Diagnosis
     from bayes.sampling.summary import Parameters
 
-    reader = ParameterReader()
-    for path in draw_paths(dialect, files, "draws"):
+    reader, paths = ParameterReader(), draw_paths(dialect, files, "draws")
+    for path in paths:
         with dialect.open(path) as table:
-            reader.add(table)
+            reader.add(table, os.path.basename(path) if len(paths) > 1 else None)
     draws = reader.draws(warmup)
     return Diagnosis(draws, Parameters.of_draws(draws, level), reader.chains, reader.source).answer()

@@ -1,0 +1,140 @@
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import Explain
+from bayes.cli.observe import Value
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.sampling import Sampling, SaveLoglik
+from bayes.cli.tables import Dialect, File
+from bayes.cli.targets import Target, TargetFlags
+from bayes.cli.unknowns import DECLARE, Unknown, Unknowns
+from bayes.errors import InputError
+from bayes.inputs.numbers import POSITIVE, quote
+
+if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
+    from bayes.inputs.expression import Expression
+    from bayes.inputs.likelihood import Likelihood
+    from bayes.report.answer import Answer
+
+
+@command(
+    Topic.SAMPLING,
+    "bayes mcmc --target 'm^4*(1-m)^9' --init m=0.5 --bounds m 0 1",
+    r"printf 'y\n2.1\n3.4\n2.8\n' | bayes mcmc --log-lik '-(y-mu)^2/2' --log-prior '-mu^2/200' --init mu=0",
+)
+def mcmc(
+    dialect: Dialect,
+    typed_target: TargetFlags,
+    unknowns: Unknowns,
+    sampling: Sampling,
+    file: File = None,
+    log_lik: Annotated[str | None, flags.text("One row's log likelihood; columns are variables.", "EXPR")] = None,
+    log_prior: Annotated[str | None, flags.text("The log prior beside it; flat by default.", "EXPR")] = None,
+    method: Annotated[
+        str, flags.choice("mh by default; gibbs moves one parameter at a time.", "mh", "gibbs").under("Sampling")
+    ] = "mh",
+    step: Annotated[
+        Value, flags.number(POSITIVE, "The proposal's sd; tuned by default.", "S").under("Sampling")
+    ] = None,
+    save_loglik: SaveLoglik = None,
+    level: Level = USUAL_LEVEL,
+    explain: Explain = False,
+) -> "Answer":
+    """Sample any density, typed as an expression, by Metropolis–Hastings.
+
+    Give the density up to a constant, or a prior and one row's likelihood over a table. An expression is arithmetic
+    with ^ for powers, comparisons, and functions such as exp log sqrt abs sin cos lgamma sigmoid. The chains run
+    until R-hat is under 1.01 and the bulk ESS is 1,000, or for 400,000 draws at most.
+    """
+    flags.at_most_one(**vars(typed_target), log_lik=log_lik)
+    parameters = unknowns.read()
+    names, path = list(parameters), None
+    if log_lik is None:
+        if not flags.present(**vars(typed_target)):
+            raise InputError("There is no density. Give --target, --log-target, or --log-lik with a table.")
+        flags.refuse("goes with --log-lik. Use that, or leave this out.", log_prior=log_prior, save_loglik=save_loglik)
+        if file is not None:
+            raise InputError(
+                f"{quote(file)} is taken as a table, and only --log-lik reads one. Use that, or leave it out."
+            )
+        flags.refuse("is about a table, and only --log-lik reads one. Leave it out.", **vars(dialect))
+    elif (path := dialect.path(file, [])) is None:
+        raise InputError("--log-lik is one row's, and there is no table. Give a FILE or a pipe.")
+    import numpy as np
+
+    from bayes.inputs.expression import Expression
+    from bayes.report.mcmc import Run
+    from bayes.sampling.bounds import Bounds
+    from bayes.sampling.metropolis import Problem, random_walk
+
+    # The part of the density that needs no data: the whole target, or the prior.
+    target = typed_target.read(names, DECLARE)
+    if log_prior is not None:
+        target = Target(Expression.parse(log_prior, "--log-prior", names, DECLARE), "--log-prior")
+    with sampling.saving([path], save_loglik) as saved:
+        likelihood, warnings = None, list[str]()
+        if log_lik is not None and path is not None:
+            likelihood, warnings = _likelihood(dialect, path, log_lik, names)
+        _all_used(parameters, [part.expression for part in (target, likelihood) if part])
+        start, low, high = np.array([(each.start, each.low, each.high) for each in parameters.values()]).T
+        _check_start(parameters, target, likelihood)
+
+        def log_density(points: "Array") -> "Array":
+            logs = likelihood.total(points) if likelihood else np.zeros(len(points))
+            return logs + target.log(dict(zip(names, points.T, strict=False))) if target else logs
+
+        cost = len(likelihood.distinct[1]) if likelihood else 1
+        problem = Problem(log_density, names, start, Bounds(low, high), cost)
+        plan = sampling.plan(4, *problem.effort(method == "gibbs"))
+        walk = random_walk(problem, plan, method == "gibbs", None if step is None else float(step))
+        saved.draws(walk.draws)
+        if likelihood:
+            saved.loglik(
+                walk.draws, len(likelihood.rows.batch), lambda rows: likelihood.pointwise(walk.draws.flat[rows])
+            )
+    if likelihood:
+        prior = f"log prior = {target.expression.text}" if target else "the prior is flat"
+        model = f"Each row's log likelihood = {likelihood.expression.text}; {prior}."
+    else:
+        model = f"The target is {target}."
+    return Run(problem, walk, level, step, model, likelihood.rows if likelihood else None).answer(warnings, explain)
+
+
+def _likelihood(dialect: Dialect, path: str, text: str, names: list[str]) -> "tuple[Likelihood, list[str]]":
+    from bayes.inputs.expression import Expression
+    from bayes.inputs.likelihood import Likelihood
+
+    columns = [name for name in Expression.parse(text, "--log-lik").variables if name not in names]
+    with dialect.open(path, columns, one_list=True) as table:
+        hidden = [
+            f"{name} is a parameter, so the column of that name is not used." for name in names if name in table.names
+        ]
+        return Likelihood.read(table, text, names, DECLARE), hidden
+
+
+def _all_used(parameters: dict[str, Unknown], expressions: "list[Expression]") -> None:
+    if not parameters:
+        raise InputError("There is no parameter to sample. Name each, with its start: --init NAME=VALUE.")
+    for name in parameters:
+        if not any(name in expression.variables for expression in expressions):
+            raise InputError(f"--init or --bounds names {quote(name)}, which the density does not use. Leave it out.")
+
+
+def _check_start(parameters: dict[str, Unknown], target: Target | None, likelihood: "Likelihood | None") -> None:
+    import numpy as np
+
+    start = {name: np.float64(each.start) for name, each in parameters.items()}
+    place = " ".join(f"{name}={value:g}" for name, value in start.items())
+    remedy = f"at the start, {place}. Give an --init where the density is above 0."
+    if target and not np.isfinite(log := target.log(start)):
+        raise InputError(f"{target.flag} gives a density that is {_fault(float(log))} {remedy}")
+    if likelihood:
+        logs = likelihood.pointwise(np.array([list(start.values())]))[0]
+        fault = _fault(logs[np.isfinite(logs).argmin()])
+        likelihood.rows.batch.require(np.isfinite(logs), f"--log-lik gives a likelihood that is {fault} {remedy}")
+
+
+def _fault(log: float) -> str:
+    return "0" if log < 0 else "infinite" if log > 0 else "negative or undefined"

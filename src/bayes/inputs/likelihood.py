@@ -1,0 +1,74 @@
+"""One row's log likelihood, typed as an expression, over a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.errors import InputError
+from bayes.inputs.cells import Field
+from bayes.inputs.expression import CONSTANTS, Expression
+from bayes.inputs.numbers import REAL
+from bayes.inputs.observations import Rows, complete_rows
+from bayes.inputs.table import Table
+
+MOST_ROWS = 2 * 10**6
+_BLOCK_VALUES = 2**14
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """Points are [point, parameter]."""
+
+    expression: Expression
+    parameters: Sequence[str]
+    columns: dict[str, Array]
+    rows: Rows
+
+    @classmethod
+    def read(cls, table: Table, text: str, parameters: Sequence[str], remedy: str) -> "Likelihood":
+        """A name is a parameter's, else a column's. A single column without a header answers to any one name."""
+        free = [name for name in Expression.parse(text, "--log-lik").variables if name not in parameters]
+        if table.layout.names is None:
+            found = {f"column{column + 1}": column for column in table.data_columns()}
+            found = {free[0]: 0} if table.layout.width == len(free) == 1 else found
+            names = list(found)
+        else:
+            names = [table.names[column] for column in table.data_columns()]
+            wanted = [*free, *(name for name in CONSTANTS if name in names and name not in parameters)]
+            found = {name: table.find(name, "--log-lik") for name in wanted if table.has(name)}
+        listed = f"The columns are {', '.join(names[:12])}{', …' * (len(names) > 12)}."
+        expression = Expression.parse(text, "--log-lik", [*parameters, *found, *names], f"{listed} {remedy}")
+        used = [name for name in expression.variables if name not in parameters]
+        if not used:
+            raise InputError(f"--log-lik uses no column, so the data would be ignored. {listed} Use one.")
+        rows = complete_rows(table, [Field(found[name], REAL) for name in used], MOST_ROWS)
+        return cls(expression, parameters, dict(zip(used, map(real, rows.batch.columns), strict=True)), rows)
+
+    @cached_property
+    def distinct(self) -> tuple[dict[str, Array], Array]:
+        """The different rows, and how often each comes."""
+        columns = np.array(list(self.columns.values()))
+        columns = columns[:, np.lexsort(columns)]
+        first = np.flatnonzero(np.append(True, (columns[:, 1:] != columns[:, :-1]).any(axis=0)))
+        distinct = dict(zip(self.columns, np.ascontiguousarray(columns[:, first]), strict=True))
+        return distinct, real(np.diff(first, append=columns.shape[1]))
+
+    def _values(self, points: Array) -> dict[str, Array]:
+        return {name: points[:, index, None] for index, name in enumerate(self.parameters)}
+
+    def pointwise(self, points: Array) -> Array:
+        """[point, row]."""
+        return np.broadcast_to(
+            self.expression(self._values(points) | self.columns), (len(points), len(self.rows.batch))
+        )
+
+    def total(self, points: Array) -> Array:
+        (columns, counts), values = self.distinct, self._values(points)
+        total, stride = np.zeros(len(points)), max(_BLOCK_VALUES // len(points), 256)
+        for start in range(0, len(counts), stride):
+            rows = slice(start, start + stride)
+            total += self.expression(values | {name: column[rows] for name, column in columns.items()}) @ counts[rows]
+        return total

@@ -1,0 +1,93 @@
+"""Metropolis–Hastings, whole or a coordinate at a time, for a density without a gradient."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.sampling.bounds import Bounds
+from bayes.sampling.draws import Draws
+from bayes.sampling.proposals import Proposal, tune
+from bayes.sampling.running import Plan, until_converged
+from bayes.sampling.walkers import Move, Walkers, dispersed
+
+RECORDED = 10
+_FIXED_WARMUP = 1000
+_BLOCK_VALUES = 2**18
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The log density takes [point, parameter]. Where it is NaN or +inf, a point is taken to be impossible."""
+
+    log_density: Callable[[Array], Array]
+    names: Sequence[str]
+    start: Array
+    bounds: Bounds
+    cost: int = 1  # the terms in one evaluation
+
+    def effort(self, by_coordinate: bool) -> tuple[int, int]:
+        """The draws before the first look, and the cap: fewer of each where a draw costs more."""
+        work = (self.cost + 500) * (len(self.names) if by_coordinate else 1)
+        return int(np.clip(10**7 // work, 4000, 16_000)), int(np.clip(8 * 10**8 // work, 60_000, 400_000))
+
+
+@dataclass(frozen=True)
+class Walk:
+    draws: Draws
+    proposal: Proposal
+    first_moves: Sequence[Move]  # of the first chain, once the proposal is fixed
+    undefined: Array | None  # a point at which the density was NaN, if one was met
+
+
+def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step: float | None = None) -> Walk:
+    """A `step` is the proposal's sd in the parameters' own units: nothing is then tuned or transformed."""
+    rng, size, bounds = plan.generator(), len(problem.names), problem.bounds
+    change = bounds if step is None else Bounds.none(size)
+    fenced, undefined = bool(bounds.bounded.any()), list[Array]()
+
+    def log_density(z: Array) -> Array:
+        x, jacobian = change.values(z)
+        logs = problem.log_density(x)
+        if fenced:
+            logs = np.where(bounds.hold(x), logs + jacobian, -np.inf)
+        if not logs.max() < np.inf:
+            undefined[:] = undefined or list(x[np.isnan(logs)][:1])
+            logs = np.where(logs < np.inf, logs, -np.inf)
+        return logs
+
+    start = change.coordinates(problem.start)
+    reach = np.where(change.bounded, 4, 20 + 3 * abs(start))
+    if step is None:
+        scouts = max(plan.chains, int(np.clip(16_000 // problem.cost, 6, 64)))
+        walkers = Walkers(log_density, dispersed(log_density, start, reach, scouts, rng), rng)
+        proposal, warmup = tune(walkers, plan.chains, by_coordinate, plan.warmup)
+    else:
+        warmup = plan.warmup_or(_FIXED_WARMUP)
+        reach = np.minimum(reach, step * max(warmup / 20 / size, 2))  # no further than warm-up can bring them back
+        walkers = Walkers(log_density, dispersed(log_density, start, reach, plan.chains, rng), rng)
+        proposal = Proposal(step * np.eye(size), by_coordinate)
+    walkers.to_record = RECORDED
+    rates: list[Array] = []
+
+    def advance(count: int) -> Array:
+        paths, sweep = [], proposal.sweep
+        stride = max(_BLOCK_VALUES // (plan.chains * size * sweep), 1)
+        for done in range(0, count, stride):
+            path, moved = walkers.walk(proposal.increments(min(stride, count - done), plan.chains, rng))
+            paths.append(path[sweep - 1 :: sweep].copy())
+            rates.append(moved.reshape(-1, sweep * plan.chains).mean(axis=1))
+        return change.values(np.concatenate(paths).transpose(1, 0, 2))[0]
+
+    method = "Metropolis-within-Gibbs" if by_coordinate else "random-walk Metropolis–Hastings"
+    draws = until_converged(advance, problem.names, plan, method, 0 if step is None else warmup)
+    escaped = [name for name, lost in zip(problem.names, bounds.escaping(draws.flat), strict=True) if lost]
+    draws = draws.described(
+        warmup=warmup, acceptance=float(np.concatenate(rates)[-draws.length :].mean()), escaped=escaped
+    )
+    moves = [
+        replace(move, current=real(change.values(move.current)[0]), proposed=real(change.values(move.proposed)[0]))
+        for move in walkers.record
+    ]
+    return Walk(draws, proposal, moves, undefined[0] if undefined else None)
