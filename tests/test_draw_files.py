@@ -1,9 +1,13 @@
 """The commands that read draws."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
+
+DATA = Path(__file__).parent / "data"
 
 
 def csv(header, rows):
@@ -61,3 +65,83 @@ def test_a_table_of_points(bayes):
 )
 def test_a_move_that_cannot_be_judged(bayes, flags, said):
     assert said in bayes.refusal(f"mh-accept {flags}")
+
+
+def test_files_saved_by_version_1_still_open(bayes):
+    found = bayes.json(f"diagnose {DATA}/draws-v1.csv")
+    assert (found["chains"], found["draws"], found["divergences"]) == (2, 6, 1)
+    assert {each["name"]: each["mean"] for each in found["parameters"]} == pytest.approx({"mu": 1, "draw": 3.5})
+    assert bayes.json(f"waic {DATA}/loglik-v1.csv")["p_waic"] == pytest.approx(1 / 6)
+    assert bayes.json(f"loo {DATA}/loglik-v1.csv")["observations"] == 2
+
+
+def test_every_layout_of_the_same_chains_has_one_diagnosis(bayes, tmp_path):
+    x = np.random.default_rng(0).normal(size=(2, 300, 1)).cumsum(axis=1)
+    for chain, draws in enumerate(x):
+        rows = [(-1, int(t == 7), *row) for t, row in enumerate(draws)]
+        (tmp_path / f"{chain}.csv").write_text(stan("lp__,divergent__,a", [(0, 1, 99)] * 5, rows))
+    interleaved = [(t, "ab"[chain], *(x[chain, t] if t >= 0 else [99])) for t in range(-3, 300) for chain in (0, 1)]
+    files = bayes.json(f"diagnose {tmp_path}/0.csv {tmp_path}/1.csv")
+    plain = bayes.json("diagnose --warmup 3", csv(".iteration,.chain,a", interleaved))
+    assert files["parameters"] == plain["parameters"]
+    assert plain["parameters"][0]["rhat"] == pytest.approx(array_stats.rhat(x[:, :, 0]))
+    assert (files["divergences"], plain["divergences"], files["converged"]) == (2, None, False)
+    assert "copies" in bayes.run(f"diagnose {tmp_path}/0.csv {tmp_path}/0.csv").err
+
+
+def test_constant_stuck_and_undefined_draws_get_no_numbers(bayes):
+    x = np.random.default_rng(0).normal(size=2000)
+    healthy = bayes.json("diagnose", csv("chain,a,c", [(t % 2, x[t], 1) for t in range(2000)]))
+    assert healthy["converged"] and healthy["parameters"][1]["rhat"] is None and "c." in healthy["warnings"][0]
+    table = csv("lp__,chain,apart,gap", [(0, t % 2 + 5, t % 2, x[t] if t else "nan") for t in range(2000)])
+    sick = bayes.json("diagnose", table)
+    assert [(each["rhat"], each["ess_bulk"]) for each in sick["parameters"]] == [(None, None)] * 2
+    assert "Chains 5 and 6 are stuck" in bayes.text("diagnose", table)
+    assert not bayes.json("diagnose", "x\n" + "1\n" * 50)["converged"]
+
+
+@pytest.mark.parametrize(
+    ("line", "table", "said"),
+    [
+        ("diagnose", "chain,x\n1,1\n1,2\n2,3\n", "one length"),
+        ("diagnose", "x,y\n1,1\n2,\n", "line 3"),
+        ("diagnose --warmup 2", "x\n1\n2\n", "--warmup"),
+        ("diagnose", "chain,lp__\n1,2\n", "no column"),
+        ("loo", "lp__,x\n1,2\n1,3\n", "log_lik"),
+        ("loo", "a,b\n-1,-2\n", "one draw"),
+        ("loo", "a,b\n-1,-2\n-inf,-1\n", "line 3"),
+        ("compare -", "a\n-1\n-2\n", "two models"),
+        (f"compare {DATA}/loglik-v1.csv -", "a\n-1\n-2\n", "same observations"),
+    ],
+)
+def test_refusals(bayes, line, table, said):
+    assert said in bayes.refusal(line, table)
+
+
+def test_loo_measures_efficiency_only_from_known_chains(bayes):
+    logs = np.random.default_rng(0).normal(-1, 0.3, (100, 2)).repeat(10, axis=0)
+    chained = csv("chain,a,b", [(t // 500, *row) for t, row in enumerate(logs)])
+    assert max(bayes.json("loo", chained)["pointwise"]["r_eff"]) < 0.2
+    plain = bayes.json("loo", csv("a,b", logs))
+    assert plain == bayes.json("loo --r-eff 1", chained) == bayes.json("loo --transpose", csv("", logs.T))
+
+
+def test_loo_counts_the_unreliable_points_but_not_a_constant_one(bayes):
+    z = np.random.default_rng(0).normal(size=1000)
+    result = bayes.run("loo", csv("a,b,c", zip(z / 10, -3 * z * z, 0 * z - 1, strict=True)))
+    assert "for 1 of 3 observations (2)" in result.err
+
+
+def test_compare_prefers_the_simpler_model_only_within_the_error(bayes, tmp_path):
+    rng = np.random.default_rng(0)
+    simple = rng.normal(-1, 0.05, (200, 40))
+    flexible = rng.normal(-0.97, 0.2, (200, 40)) + np.resize([0.3, -0.3], 40)
+    for name, logs in {"simple": simple, "flexible": flexible, "poor": simple - 1}.items():
+        (tmp_path / f"{name}.csv").write_text(csv("", logs))
+    line = f"compare {tmp_path}/poor.csv {tmp_path}/simple.csv {tmp_path}/flexible.csv --criterion waic"
+    found = bayes.json(line)
+    elpd = [np.log(np.exp(logs).mean(axis=0)) - logs.var(axis=0, ddof=1) for logs in (simple, flexible)]
+    assert [model["name"] for model in found["models"]] == ["flexible", "simple", "poor"]
+    assert found["models"][1]["se_diff"] == pytest.approx(np.std(elpd[0] - elpd[1], ddof=1) * 40**0.5)
+    assert found["preferred"] == "simple" and "prefer the simpler" in bayes.text(line)
+    assert bayes.text(f"compare {tmp_path}/poor.csv {tmp_path}/simple.csv").startswith("simple predicts best")

@@ -14,6 +14,7 @@ from bayes.sampling.walkers import Move, Walkers, dispersed
 
 RECORDED = 10
 _FIXED_WARMUP = 1000
+_LOST = 1e30
 _BLOCK_VALUES = 2**18
 
 
@@ -68,6 +69,8 @@ def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step:
         reach = np.minimum(reach, step * max(warmup / 20 / size, 2))  # no further than warm-up can bring them back
         walkers = Walkers(log_density, dispersed(log_density, start, reach, plan.chains, rng), rng)
         proposal = Proposal(step * np.eye(size), by_coordinate)
+    if (abs(walkers.points) > _LOST * (1 + abs(start))).any():  # more draws would only take them further
+        plan = replace(plan, most=plan.first)
     walkers.to_record = RECORDED
     rates: list[Array] = []
 

@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+
+def sampled(bayes, tmp_path, flags, stdin=None):
+    found = bayes.json(f"mcmc {flags} --save-draws {tmp_path}/draws.csv", stdin)
+    assert found["converged"], found["warnings"]
+    return found, np.loadtxt(tmp_path / "draws.csv", delimiter=",", skiprows=1)[:, 2:]
+
+
+def fits(found, draws, cdf):
+    """A Kolmogorov–Smirnov test of the last parameter, at its effective size."""
+    return stats.kstest(draws[:, -1], cdf).statistic < 1.8 / found["parameters"][-1]["ess_bulk"] ** 0.5
+
+
+def two_peaks(share):
+    return lambda x: share * stats.norm.cdf(x, -10) + (1 - share) * stats.norm.cdf(x, 10)
+
+
+@pytest.mark.parametrize("method", ["mh", "gibbs"])
+@pytest.mark.parametrize(
+    ("flags", "right", "wrong"),
+    [
+        ("--target 'm^4*(1-m)^9' --bounds m 0 1", stats.beta(5, 10).cdf, stats.beta(4, 9).cdf),
+        ("--target 'm^4*(1-m)^9' --bounds m 0 1 --step 0.3", stats.beta(5, 10).cdf, stats.beta(6, 11).cdf),
+        ("--target 't*exp(-t)' --bounds t 0 inf", stats.gamma(2).cdf, stats.gamma(1).cdf),
+        ("--log-target 't-3' --bounds t -inf 3", lambda t: np.exp(t - 3), lambda t: np.exp(1.3 * (t - 3))),
+        ("--log-target '-(x-1e6)^2/2e-6' --init x=0", stats.norm(1e6, 1e-3).cdf, stats.norm(1e6, 1.4e-3).cdf),
+        ("--log-target '-(x^2-1.6*x*y+y^2)/0.72' --init x=3 y=-3", stats.norm.cdf, stats.norm(0, 0.6).cdf),
+        ("--target '7*exp(-(x+10)^2/2)+3*exp(-(x-10)^2/2)' --init x=10", two_peaks(0.7), two_peaks(0.5)),
+    ],
+    ids=["beta", "fixed step", "gamma", "upper bound", "far and narrow", "correlated", "two peaks"],
+)
+def test_a_known_target_is_recovered_and_a_wrong_one_is_not(bayes, tmp_path, method, flags, right, wrong):
+    found, draws = sampled(bayes, tmp_path, f"{flags} --method {method}")
+    assert fits(found, draws, right)
+    assert not fits(found, draws, wrong)
+
+
+def test_a_fixed_step_has_the_textbook_acceptance_rate_and_its_steps_are_those_taken(bayes, tmp_path):
+    found, draws = sampled(bayes, tmp_path, "--log-target=-x^2/2 --init x=1 --step 2.4 --warmup 0 --explain")
+    assert found["acceptance_rate"] == pytest.approx(2 / np.pi * np.arctan(2 / 2.4), abs=0.015)
+    rows = [line.split() for line in found["steps"][1]["text"].splitlines()[-10:]]
+    for (_, *numbers, decision), before, after in zip(rows, [1, *draws[:9, 0]], draws[:10, 0], strict=True):
+        current, proposed, ratio, u = map(float, numbers)
+        assert ratio == pytest.approx(np.exp((current**2 - proposed**2) / 2), rel=0.01)
+        assert decision == ("accept" if u < ratio else "reject")
+        assert (current, proposed if u < ratio else current) == pytest.approx((before, after), rel=1e-3)
+
+
+def test_a_likelihood_over_a_table_gives_the_conjugate_posterior(bayes, tmp_path):
+    model = "--log-lik 'Y*log(lambda*e) - lambda*e' --log-prior 'log(lambda) - lambda' --bounds lambda 0 inf"
+    table = "y,e,note\n3,1,a\n3,1,b\nNA,1,c\n0,2,\n5,1,d\n"
+    found, draws = sampled(bayes, tmp_path, f"{model} --save-loglik {tmp_path}/logs.csv", table)
+    assert fits(found, draws, stats.gamma(13, scale=1 / 6).cdf)
+    assert found["data"] == {"n": 4, "missing": 1}
+    logs = np.loadtxt(tmp_path / "logs.csv", delimiter=",", skiprows=1)
+    assert logs[:, 4] == pytest.approx(-2 * draws[:, 0])
+    again = bayes.json(f"diagnose {tmp_path}/draws.csv")["parameters"][0]
+    assert again == found["parameters"][0] | {"stuck_chains": []}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--log-target x --init x=0",
+        "--target 1/x --bounds x 0 1",
+        "--target 1+0*x --bounds x 0 inf",
+        "--log-target=-x^2 --init x=0 --step 0.001 --draws 2000",
+        "--log-target=-x^2 --init x=0 --step 1e30 --draws 2000",
+        "--log-target=-x^2 --init x=0 --draws 8",
+    ],
+)
+def test_not_converging_is_said_first(bayes, flags):
+    result = bayes.run(f"mcmc {flags}")
+    assert result.status == 0 and result.out.startswith("Not converged") and "not converged" in result.err
+
+
+def test_a_seed_repeats(bayes):
+    runs = [bayes.text(f"mcmc --target 'exp(-abs(x))' --init x=0 --draws 400 --json --seed {s}") for s in (1, 1, 2)]
+    assert runs[0] == runs[1] != runs[2] and json.loads(runs[0])["draws"] == 400
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--init x=0", "no density"),
+        ("--target x", "--init"),
+        ("--target x --init x=-1", "negative or undefined at the start"),
+        ("--target x --init x=1 y=2", "'y'"),
+        ("--target x --init x=1 x=2", "twice"),
+        ("--target x --init 1", "NAME=VALUE"),
+        ("--target x --init x=1 --bounds x 0 1", "strictly within"),
+        ("--target x --bounds x 1 0", "lower end first"),
+        ("--target x --bounds x 1", "LO HI"),
+        ("--target x --init x=1 --log-prior x", "--log-lik"),
+        ("--target x --init x=1 --save-loglik out.csv", "--log-lik"),
+        ("--target x --init x=1 -", "table"),
+        ("--log-lik=-x^2 --init x=1", "uses no column"),
+        ("--log-lik 'log(y-x)' --init x=1", "line 3"),
+        ("--log-lik 'z-x' --init x=1", "The columns are y, w"),
+    ],
+)
+def test_refusals(bayes, flags, said):
+    assert said in bayes.refusal(f"mcmc {flags}", "y,w\n2,0\n1,0\n")
+
+
+def test_draws_are_not_saved_over_a_redirected_input(bayes):
+    line = f"mcmc --log-lik=-(y-x)^2 --init x=0 --save-draws {bayes.folder}/stdin"
+    assert "is an input" in bayes.refusal(line, "y\n1\n2\n")
