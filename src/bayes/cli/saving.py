@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any
@@ -95,9 +96,9 @@ def saving(path: str | None, flag: str, inputs: Iterable[str | None]) -> Iterato
     if path is None:
         yield None
         return
-    if path in ("", "-") or _same_file(path, 1):
+    if path in ("", "-") or _same_file(path, sys.stdout):
         raise InputError(f"{flag}: {quote(path)} is no file of its own, as stdout has the result. Give a file's name.")
-    if any(_same_file(path, source) for source in (0, *inputs) if source not in (None, "-")):
+    if any(_same_file(path, source) for source in (sys.stdin, *inputs) if source not in (None, "-")):
         raise InputError(f"{flag}: {quote(path)} is an input, and would be overwritten. Give another file.")
     file = OutputFile(path, flag)
     if file.target in _claimed and file.target != os.devnull:
@@ -112,9 +113,12 @@ def saving(path: str | None, flag: str, inputs: Iterable[str | None]) -> Iterato
 
 
 def _same_file(path: str, other: Any) -> bool:
-    """`other` is a path or a file descriptor."""
+    """`other` is a path or a stream."""
     try:
-        return os.path.samestat(os.stat(path), os.stat(other)) and path != os.devnull
+        return (
+            os.path.samestat(os.stat(path), os.stat(other if isinstance(other, str) else other.fileno()))
+            and path != os.devnull
+        )
     except OSError:
         return False
 
