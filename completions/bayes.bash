@@ -7,8 +7,13 @@ _bayes() {
         'ab --format '*) offer='text json csv' ;;
         'beta '*' -'*) offer='--success --fail --trials --success-label --success-column --trials-column --fail-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-mode --prior-strength --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --explain --format --json --get --digits --no-plot --help' ;;
         'beta --format '*) offer='text json csv' ;;
+        'compare '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --criterion --names --r-eff --transpose --format --json --get --digits --no-plot --help' ;;
+        'compare --criterion '*) offer='loo waic' ;;
+        'compare --format '*) offer='text json csv' ;;
         'completion '*' -'*) offer='--help' ;;
         'completion completion '*) offer='bash zsh fish' ;;
+        'diagnose '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --warmup --level --format --json --get --digits --no-plot --help' ;;
+        'diagnose --format '*) offer='text json csv' ;;
         'dirichlet '*' -'*) offer='--prior --prior-weights --prior-from --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --counts --data --names --count-column --format --json --get --digits --no-plot --help' ;;
         'dirichlet --format '*) offer='text json csv' ;;
         'dist '*' -'*) offer='--above --below --at-least --at-most --exactly --between --quantile --level --sd --var --precision --format --json --get --digits --no-plot --help' ;;
@@ -23,6 +28,11 @@ _bayes() {
         'gamma --format '*) offer='text json csv' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
         'irt-prob --format '*) offer='text json csv' ;;
+        'loo '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --r-eff --format --json --get --digits --no-plot --help' ;;
+        'loo --format '*) offer='text json csv' ;;
+        'mcmc '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --init --bounds --draws --chains --warmup --seed --save-draws --log-lik --log-prior --method --step --save-loglik --level --explain --format --json --get --digits --no-plot --help' ;;
+        'mcmc --method '*) offer='mh gibbs' ;;
+        'mcmc --format '*) offer='text json csv' ;;
         'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
         'mh-accept --format '*) offer='text json csv' ;;
         'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --of --format --json --get --digits --no-plot --help' ;;
@@ -41,7 +51,7 @@ _bayes() {
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json csv' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='ab beta completion dirichlet dist em-step exponential gamma irt-prob mh-accept normal poisson regress rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab beta compare completion diagnose dirichlet dist em-step exponential gamma irt-prob loo mcmc mh-accept normal poisson regress rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes
