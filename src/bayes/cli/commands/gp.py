@@ -1,0 +1,154 @@
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.tables import Dialect, File, column_flag
+from bayes.errors import InputError
+from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, REAL, quote
+
+if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
+    from bayes.inputs.table import Table
+    from bayes.models.gp.kernel import Kernel
+    from bayes.report.answer import Answer
+
+Values = list[Fraction] | None
+KINDS = ("rbf", "matern12", "matern32", "matern52", "periodic")
+MOST_ROWS, MOST_INPUTS, MOST_TERMS, MOST_INDUCING = 2_000_000, 30, 6, 4000
+
+
+def _read_kinds(words: list[str], name: str) -> tuple[str, ...]:
+    kinds = tuple(kind.strip().lower() for kind in " ".join(words).split("+"))
+    for kind in kinds:
+        if kind not in KINDS:
+            raise InputError(f"{name}: {quote(kind)} is no kernel. Give one of {', '.join(KINDS)}, or a sum with +.")
+    if len(kinds) > MOST_TERMS:
+        raise InputError(f"{name} has {len(kinds)} terms. Give at most {MOST_TERMS}.")
+    return kinds
+
+
+_KERNEL = flags.Flag(
+    f"{', '.join(KINDS)}, or a sum such as rbf+periodic; rbf by default.",
+    "KERNEL",
+    _read_kinds,
+    lambda word: "+" in word or word.lower() in KINDS,
+    choices=KINDS,
+)
+
+
+@dataclass(frozen=True)
+class KernelFlags:
+    kernel: Annotated[tuple[str, ...], _KERNEL] = ("rbf",)
+    lengthscale: Annotated[Values, flags.numbers(POSITIVE, "One for all, or each input's, term by term.", "L…")] = None
+    amplitude: Annotated[Values, flags.numbers(POSITIVE, "The function's sd: one for all, or each term's.", "A…")] = (
+        None
+    )
+    period: Annotated[Values, flags.numbers(POSITIVE, "Of a periodic term.", "P…")] = None
+    noise: Annotated[Fraction | None, flags.number(NON_NEGATIVE, "The sd of y about the function.", "S")] = None
+    mean: Annotated[Fraction | None, flags.number(REAL, "The function's prior mean; y's by default.", "M")] = None
+
+    section = "Kernel (values left out maximise the evidence)"
+
+    def given(self, inputs: int) -> "Kernel":
+        """With NaN for what is to be fitted."""
+        from bayes.models.gp.kernel import Kernel
+
+        terms, periodic = len(self.kernel), self.kernel.count("periodic")
+        if not periodic:
+            flags.refuse("needs a periodic term. Add one to --kernel, or leave it out.", period=self.period)
+        return Kernel.of(
+            self.kernel,
+            _filled(self.amplitude, "--amplitude", terms, 1)[:, 0],
+            _filled(self.lengthscale, "--lengthscale", terms, inputs),
+            _filled(self.period, "--period", periodic, inputs),
+        )
+
+
+def _filled(values: Values, flag: str, terms: int, inputs: int) -> "Array":
+    import numpy as np
+
+    if values is not None and len(values) not in (1, terms * inputs):
+        each = " of ".join(["each input"] * (inputs > 1) + ["each term"] * (terms > 1))
+        raise InputError(
+            f"{flag} has {len(values)} values. Give one{f', or {terms * inputs}: one for {each}' * bool(each)}."
+        )
+    return np.resize(np.array(values or math.nan, dtype=float), (terms, inputs))
+
+
+def _columns(table: "Table", x: list[str] | None, y: str | None) -> tuple[list[int], int]:
+    """The inputs and the output. Two columns need no names: they are x and then y."""
+    inputs, every = [table.find(name, "--x") for name in x or ()], table.data_columns()
+    if x is None and y is None and len(every) == 2 and not (table.has("y") or table.has("x")):
+        return every[:1], every[1]
+    if x is None and y is None and table.has("x"):
+        inputs = [table.find("x", "--x")]
+    output = table.choose("y" if y is None and not inputs and table.has("y") else y, inputs, "--y")
+    if not inputs and len(every) < 2:
+        raise InputError("there is one column. Give a table with a column for x and one for y.")
+    inputs = inputs or [table.choose(None, [output], "--x")]
+    if len({*inputs, output}) <= len(inputs):
+        raise InputError("--x and --y name a column twice. Name each once.")
+    if len(inputs) > MOST_INPUTS:
+        raise InputError(f"--x has {len(inputs)} columns. Give at most {MOST_INPUTS}.")
+    return inputs, output
+
+
+@command(
+    Topic.FITTING,
+    r"printf 'x,y\n0,0.1\n1,0.9\n2,0.8\n3,0.2\n4,-0.8\n5,-0.9\n6,-0.3\n' | bayes gp --x x --y y --at 2.5 8",
+)
+def gp(
+    hyper: KernelFlags,
+    dialect: Dialect,
+    file: File = None,
+    x: Annotated[list[str] | None, flags.names("The inputs' columns.", "COLUMN…").under("Tables")] = None,
+    y: Annotated[str | None, column_flag("The output's column.")] = None,
+    at: Annotated[
+        list[list[Fraction]] | None,
+        flags.numbers(REAL, "Where to predict: a value for each input, point by point.", repeats=True).under(
+            "Questions"
+        ),
+    ] = None,
+    level: Level = USUAL_LEVEL,
+    inducing: Annotated[
+        int | None, flags.whole(1, MOST_INDUCING, "Approximate through at most this many points, as large tables are.")
+    ] = None,
+) -> "Answer":
+    """A curve through noisy data, by a Gaussian process.
+
+    It comes with a band that widens away from the data. Above 4,000 distinct inputs it uses inducing points.
+    """
+    import numpy as np
+
+    from bayes.distributions.arrays import real
+    from bayes.inputs.cells import Field
+    from bayes.inputs.observations import complete_rows
+    from bayes.models.gp.fit import fit
+    from bayes.report.gp import Regression
+
+    if (path := dialect.path(file, [], x=x, y=y)) is None:
+        raise InputError("There are no data. Give a FILE or a pipe, with a column for x and one for y.")
+    with dialect.open(path, [*(x or ()), y]) as table:
+        inputs, output = _columns(table, x, y)
+        given = hyper.given(len(inputs))
+        rows = complete_rows(table, [Field((*inputs, output), REAL)], MOST_ROWS)
+        *names, name = (table.names[column] or f"column {column + 1}" for column in (*inputs, output))
+    asked = real([value for each in at or () for value in each])
+    if any(len(each) % len(inputs) for each in at or ()):
+        raise InputError(f"--at: a point takes {len(inputs)} values. Give {' '.join(names)} for each point in turn.")
+    values = rows.batch.columns[0]
+    if np.isnan(given.values).any() and not np.ptp(values[:, :-1], axis=0).any():
+        raise InputError("Every row has the same x, so no kernel can be fitted. Add rows, or give its values as flags.")
+    noise = math.nan if hyper.noise is None else float(hyper.noise)
+    mean = None if hyper.mean is None else float(hyper.mean)
+    try:
+        found = fit(values[:, :-1], values[:, -1], given, noise, mean, inducing)
+    except np.linalg.LinAlgError:
+        raise InputError("The values are too large or too small to calculate with. Change their units.") from None
+    return Regression(
+        found, names, name, rows, asked.reshape(-1, len(inputs)) if at else None, level, mean is not None
+    ).answer()
