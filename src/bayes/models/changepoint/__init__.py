@@ -1,0 +1,1 @@
+"""Change points: steps, summed over all positions, and gradual changes, sampled."""

@@ -1,0 +1,102 @@
+"""A series in time order, and what is found in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array
+from bayes.sampling.draws import Draws
+from bayes.sampling.summary import Parameters
+from bayes.selection.waic import Waic
+
+Prior = tuple[float, ...]  # a gamma's, a beta's or a normal-gamma's parameters
+# The Bayes factor against no change that a change needs. Without it, about one steady series in ten shows one.
+CLEAR_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class TimeSeries:
+    """Time i has the values y[edges[i]:edges[i + 1]]. A change's position is its new regime's first time."""
+
+    y: Array
+    edges: Array
+    times: Array
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @cached_property
+    def time_of(self) -> Array:
+        """Each value's time, by number."""
+        return np.repeat(np.arange(len(self)), np.diff(self.edges))
+
+    @cached_property
+    def distinct(self) -> tuple[Array, Array, Array]:
+        """The distinct values, each value's place among them, and how often each comes."""
+        return np.unique(self.y, return_inverse=True, return_counts=True)
+
+    def running(self, values: Array) -> Array:
+        """The sum of the values before each time, and of all."""
+        return np.append(0.0, np.cumsum(values))[self.edges]
+
+    @cached_property
+    def rows(self) -> Array:
+        return self.edges.astype(float)
+
+    @cached_property
+    def totals(self) -> Array:
+        return self.running(self.y)
+
+    def alike(self, positions: Array) -> tuple[Array, Array]:
+        """Groups of equal values that none of these positions parts: a row of each group, and each row's group."""
+        values, codes, _ = self.distinct
+        stretch = np.searchsorted(np.unique(positions), self.time_of, side="right")
+        return np.unique(stretch * len(values) + codes, return_index=True, return_inverse=True)[1:]
+
+    @cached_property
+    def noise_variance(self) -> float:
+        """From the steps between neighbours, leaving out the few that are jumps."""
+        squares = np.diff(self.y) ** 2 / 2
+        usual = squares[squares <= 50 * np.median(squares)]
+        return float(usual.mean() or squares.mean() / len(squares) or 1)
+
+
+def default_prior(family: str, series: TimeSeries) -> Prior:
+    """Worth about one observation, and as wide as the series."""
+    y = series.y
+    if family == "normal":
+        noise = series.noise_variance
+        return float(y.mean()), noise / max(float(y.var()), noise), 1.0, noise
+    return (1.0, 1.0) if family == "bernoulli" else (1.0, len(y) / max(float(y.sum()), 1))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Evidence and WAIC are for 0, 1, 2… changes, and the rest is given k of them."""
+
+    family: str
+    prior: Prior
+    family_evidence: dict[str, float]  # the log evidence of each family that was tried
+    log_evidence: Array
+    waic: list[Waic]
+    k: int
+    positions: Array  # [change, time]: the chance that the new regime starts then
+    level: Array  # the posterior mean at each time
+    parameters: Parameters
+    draws: Draws | None = None
+    pointwise: Callable[[slice], Array] | None = None  # [draw, row] log likelihoods of some of the draws
+
+
+def best_family(log_evidence: dict[str, Array], changes: int | None) -> tuple[str, int, dict[str, float]]:
+    """The likeliest family, its likeliest number of changes unless that is given, and each family's evidence."""
+    totals = {
+        name: float(np.logaddexp.reduce(each) - np.log(len(each)) if changes is None else each[changes])
+        for name, each in log_evidence.items()
+    }
+    best = max(totals, key=totals.__getitem__)
+    if changes is None:
+        each = log_evidence[best]
+        changes = int(each.argmax()) if each.max() - each[0] >= np.log(CLEAR_FACTOR) else 0
+    return best, changes, totals

@@ -1,0 +1,220 @@
+"""Gradual changes. With one, the level at time t is μ₁ + (μ₂ − μ₁)·σ(a·(t − d)); each further change moves
+whatever level came before it towards its own in the same way, so the level stays between the μs.
+
+The midpoints d are uniform over the series and in order, and each steepness a is uniform in its log.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from bayes import progress
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import LOG_2PI, beta_log_kernel, gamma_log_kernel
+from bayes.models.changepoint.dispersion import log_dispersion_prior
+from bayes.models.changepoint.segments import log_likelihood
+from bayes.models.changepoint.series import Findings, Prior, TimeSeries, best_family
+from bayes.sampling.draws import Draws
+from bayes.sampling.running import Plan
+from bayes.sampling.summary import Parameters
+from bayes.sampling.tempering import Cloud, continued, tempered
+from bayes.selection.waic import Waic
+
+RISE = 2 * math.log(9)  # a change goes from 10% to 90% done in RISE/a
+_CELLS = 2**15
+
+
+@dataclass(frozen=True)
+class Sigmoids:
+    """A point holds k + 1 levels on an unbounded scale, k midpoints as shares of the span, k logs of the steepness
+    per span, and the log of the sd or of 1/√dispersion if there is one."""
+
+    series: TimeSeries
+    family: str
+    prior: Prior
+    k: int
+
+    @cached_property
+    def _span(self) -> float:
+        return float(np.ptp(self.series.times))
+
+    @cached_property
+    def _times(self) -> Array:
+        return real((self.series.times - self.series.times[0]) / self._span)
+
+    @cached_property
+    def _log_steepness(self) -> tuple[float, float]:
+        """From a rise that takes the whole series to one that takes half the mean time step."""
+        return math.log(RISE), math.log(RISE * 2 * (len(self.series) - 1))
+
+    @property
+    def _spread(self) -> bool:
+        return self.family in ("normal", "negbin")
+
+    @property
+    def blocks(self) -> list[list[int]]:
+        """Each change's own coordinates, which are independent of all others in the prior but for their order."""
+        return [[self.k + 1 + j, 2 * self.k + 1 + j] for j in range(self.k)]
+
+    def _split(self, z: Array) -> tuple[Array, Array, Array, Array]:
+        """The levels, the midpoints, the steepnesses per span, and the sd or dispersion."""
+        k, last = self.k, z[:, -1:]
+        levels = z[:, : k + 1]
+        if self.family != "normal":
+            levels = special.expit(levels) if self.family == "bernoulli" else np.exp(levels)
+        spread = np.exp(last if self.family == "normal" else -2 * last) if self._spread else np.ones(last.shape)
+        return levels, z[:, k + 1 : 2 * k + 1], np.exp(z[:, 2 * k + 1 : 3 * k + 1]), spread
+
+    def from_prior(self, count: int, generator: np.random.Generator) -> Array:
+        def log_gamma(shape: float, width: int) -> Array:  # a small shape's own draws underflow
+            return real(
+                np.log(generator.gamma(shape + 1, size=(count, width)))
+                - generator.exponential(1 / shape, (count, width))
+            )
+
+        k, last = self.k, np.log(abs(generator.standard_cauchy((count, int(self._spread)))))
+        if self.family == "normal":
+            mean, kappa, shape, rate = self.prior
+            last = (np.log(rate) - log_gamma(shape, 1)) / 2
+            levels = mean + np.exp(last) / np.sqrt(kappa) * generator.standard_normal((count, k + 1))
+        else:
+            below = log_gamma(self.prior[1], k + 1) if self.family == "bernoulli" else np.log(self.prior[1])
+            levels = log_gamma(self.prior[0], k + 1) - below
+        midpoints = np.sort(generator.random((count, k)), axis=1)
+        return np.hstack([levels, midpoints, generator.uniform(*self._log_steepness, (count, k)), last])
+
+    def log_prior(self, z: Array) -> Array:
+        """Up to a constant."""
+        k, (low, high), (a, b) = self.k, self._log_steepness, real(self.prior[-2:])
+        levels, midpoints, steepness = z[:, : k + 1], z[:, k + 1 : 2 * k + 1], z[:, 2 * k + 1 : 3 * k + 1]
+        if self.family == "normal":
+            each = -self.prior[1] / 2 * ((levels - self.prior[0]) * np.exp(-z[:, -1:])) ** 2 - z[:, -1:]
+            total = each.sum(axis=1) + gamma_log_kernel(a, -2 * z[:, -1] - np.log(a / b))
+        elif self.family == "bernoulli":
+            total = beta_log_kernel(a, b, levels - np.log(a / b)).sum(axis=1)
+        else:
+            total = (a * levels - b * np.exp(levels)).sum(axis=1)
+            total += log_dispersion_prior(np.exp(z[:, -1])) if self._spread else 0
+        inside = (midpoints > 0) & (midpoints < 1) & (steepness > low) & (steepness < high)
+        inside[:, 1:] &= midpoints[:, 1:] > midpoints[:, :-1]
+        return np.where(inside.all(axis=1), total, -np.inf)
+
+    def curve(self, z: Array) -> Array:
+        """The level, [point, time]."""
+        levels, midpoints, steepness, _ = self._split(z)
+        curve = np.repeat(levels[:, :1], len(self._times), axis=1)
+        for j in range(self.k):
+            odds = midpoints[:, j, None] - self._times
+            odds *= steepness[:, j, None]
+            np.exp(np.clip(odds, -80, 80, out=odds), out=odds)
+            curve *= odds
+            curve += levels[:, j + 1, None]
+            odds += 1
+            curve /= odds
+        return curve
+
+    @cached_property
+    def _data(self) -> tuple[Array, Array, float]:
+        """Each time's number of values and their total; and their squares about each time's mean."""
+        series = self.series
+        n, totals = np.diff(series.rows), np.add.reduceat(series.y, series.edges[:-1])
+        return n, totals, float(((series.y - (totals / n)[series.time_of]) ** 2).sum())
+
+    @cached_property
+    def _common(self) -> tuple[float, float]:
+        """A level for counts to be measured from, and their Poisson log likelihood at it."""
+        level = float(self.series.y.mean()) or 1.0
+        return level, float(log_likelihood("poisson", self.series.y, real(level), real(1)).sum())
+
+    def log_likelihood(self, z: Array) -> Array:
+        parts = np.array_split(z, min(len(z) * len(self._times) // _CELLS + 1, max(len(z), 1)))
+        return np.concatenate([self._log_likelihood(part) for part in parts])
+
+    def _log_likelihood(self, z: Array) -> Array:
+        (n, totals, squares), curve, spread = self._data, self.curve(z), self._split(z)[3]
+        if self.family == "normal":
+            misfit = ((curve - totals / n) ** 2 @ n + squares) / spread[:, 0] ** 2
+            return real(-(misfit + n.sum() * LOG_2PI) / 2 - n.sum() * z[:, -1])
+        np.maximum(curve, 1e-300, out=curve)
+        if self.family == "bernoulli":
+            return real(np.log(curve) @ totals + np.log(np.maximum(1 - curve, 1e-300)) @ (n - totals))
+        common, base = self._common
+        if self.family == "poisson":
+            return real(np.log(curve / common) @ totals - (curve - common) @ n + base)
+        values, _, counts = self.series.distinct
+        growth = (curve + spread) / (common + spread)
+        shared = log_likelihood("negbin", values, real(common), spread) @ counts
+        moved = np.log1p((curve - common) / (common + spread)) @ n
+        return real(shared + np.log(curve / (common * growth)) @ totals - spread[:, 0] * moved)
+
+    def pointwise(self, z: Array) -> Array:
+        """[point, row]"""
+        return log_likelihood(self.family, self.series.y, self.curve(z)[:, self.series.time_of], self._split(z)[3])
+
+    def in_parts(self, z: Array) -> list[Array]:
+        return np.array_split(z, min(len(z) * len(self.series.y) // (8 * _CELLS) + 1, len(z)))
+
+    @property
+    def names(self) -> list[str]:
+        numbers = [str(j + 1) * (self.k > 1) for j in range(self.k)]
+        levels = [f"{'mean' if self.family == 'normal' else 'rate'}{j + 1}" for j in range(self.k + 1)]
+        spread = ["sd" if self.family == "normal" else "dispersion"] * self._spread
+        return levels + [name + number for name in ("midpoint", "steepness") for number in numbers] + spread
+
+    def named(self, z: Array) -> Array:
+        """In the series' own units, in the order of `names`."""
+        levels, midpoints, steepness, spread = self._split(z)
+        times = self.series.times[0] + midpoints * self._span
+        return np.hstack([levels, times, steepness / self._span, spread[:, : int(self._spread)]])
+
+    def positions(self, z: Array) -> Array:
+        """[change, time]: the share of points whose midpoint lies just before that time."""
+        firsts = np.searchsorted(self._times, self._split(z)[1].T)
+        return real([np.bincount(each, minlength=len(self._times)) / len(z) for each in firsts]).reshape(
+            -1, len(self._times)
+        )
+
+
+def find_sigmoids(
+    series: TimeSeries, families: list[str], prior: Prior, most: int, changes: int | None, level: Fraction, plan: Plan
+) -> Findings:
+    """Of the families, the one with most evidence is used."""
+    generator = plan.generator()
+    clouds: dict[str, list[Cloud]] = {family: [] for family in families}
+    for family in families:
+        for k in range(most + 1) if family == families[0] or changes is None else [changes]:
+            progress.report(f"Weighing {k} gradual change{'s' * (k != 1)}")
+            clouds[family].append(tempered(Sigmoids(series, family, prior, k), generator))
+    evidence = {family: np.resize([cloud.log_evidence for cloud in each], most + 1) for family, each in clouds.items()}
+    family, k, totals = best_family(evidence, changes)
+    models = [Sigmoids(series, family, prior, each) for each in range(most + 1)]
+    # The second family was weighed only at the number of changes asked for.
+    found = [tempered(model, generator) for model in models[: most + 1 - len(clouds[family])]] + clouds[family]
+    waic = [
+        Waic.over_draws(Waic.of(model.pointwise(part)) for part in model.in_parts(cloud.points))
+        for model, cloud in zip(models, found, strict=True)
+    ]
+    model, raw = models[k], continued(models[k], found[k], models[k].names, plan, generator)
+    z = raw.flat
+    draws: Draws = replace(raw, values=model.named(z).reshape(raw.values.shape))
+    some = found[k].points
+    fitted = sum(model.curve(part).sum(axis=0) for part in model.in_parts(some)) / len(some)
+    parameters = Parameters.of_draws(draws, level)
+    log_evidence = real([cloud.log_evidence for cloud in found])
+    return Findings(
+        family,
+        prior,
+        totals,
+        log_evidence,
+        waic,
+        k,
+        model.positions(z),
+        real(fitted),
+        parameters,
+        draws,
+        lambda rows: model.pointwise(z[rows]),
+    )

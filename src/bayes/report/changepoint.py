@@ -1,0 +1,228 @@
+"""Change points, reported."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import log_sum
+from bayes.inputs.series import ReadSeries
+from bayes.models.changepoint.series import CLEAR_FACTOR, Findings
+from bayes.report.answer import Answer
+from bayes.report.blocks import Block, Heading, Note, Plot, Series, Table
+from bayes.report.parameters import (
+    convergence_warnings,
+    parameter_records,
+    parameter_table,
+    sampler_note,
+    sampler_tree,
+    verdict_blocks,
+)
+from bayes.report.style import Style
+from bayes.report.tree import Records
+
+_FAMILIES = {"poisson": "Poisson", "negbin": "negative binomial", "normal": "normal", "bernoulli": "Bernoulli"}
+_PRIORS = {
+    "normal": ("normal-gamma", ("mean", "kappa", "shape", "rate")),
+    "bernoulli": ("beta", ("alpha", "beta")),
+    **dict.fromkeys(("poisson", "negbin"), ("gamma", ("shape", "rate"))),
+}
+_MOST_POINTS = 150  # in the plot; a longer series is averaged in stretches
+
+
+@dataclass(frozen=True)
+class ChangeReport:
+    read: ReadSeries
+    found: Findings
+    k_given: bool
+    family_given: bool
+    prior_given: bool
+
+    def answer(self) -> Answer:
+        return Answer(self._tree, self._blocks, list(self._warnings()), "changes" if self.found.k else "models")
+
+    @cached_property
+    def _log_chances(self) -> Array:
+        """Of each number of changes."""
+        return real(self.found.log_evidence - log_sum(self.found.log_evidence))
+
+    @property
+    def _unclear(self) -> bool:
+        """Whether some change is likelier than none, but not by enough to be reported."""
+        return not self.k_given and self.found.k != int(self.found.log_evidence.argmax())
+
+    def _chance(self, chosen: Array, style: Style) -> str:
+        """Of these numbers of changes. Sampled evidence is sure of two digits at most."""
+        style = Style(min(style.digits, 2)) if self.found.draws else style
+        return style.chance(*(float(np.logaddexp.reduce(self._log_chances[which])) for which in (chosen, ~chosen)))
+
+    @cached_property
+    def _places(self) -> list[tuple[int, int, int, int]]:
+        """Each change's mode, median and interval, as numbers of times."""
+        tail = float(1 - self.found.parameters.level) / 2
+        places = []
+        for chances in self.found.positions:
+            median, low, high = np.searchsorted(chances.cumsum(), np.array([0.5, tail, 1 - tail]) * chances.sum())
+            places.append((int((chances >= chances.max() * (1 - 1e-9)).argmax()), int(median), int(low), int(high)))
+        return places
+
+    def _tree(self) -> dict[str, Any]:
+        found, time = self.found, self.read.times.plain
+        family, names = _PRIORS[found.family]
+        changes = [
+            {"mode": time(mode), "p_mode": chances[mode], "median": time(median), "eti": [time(low), time(high)]}
+            for chances, (mode, median, low, high) in zip(found.positions, self._places, strict=True)
+        ]
+        models = {
+            "k": np.arange(len(found.waic)),
+            "log_evidence": found.log_evidence,
+            "probability": np.exp(self._log_chances),
+            "waic": real([-2 * each.elpd for each in found.waic]),
+            "elpd_waic": real([each.elpd for each in found.waic]),
+            "p_waic": real([each.p_waic for each in found.waic]),
+        }
+        return {
+            **(sampler_tree(found.draws) if found.draws else {}),
+            "data": {"n": len(self.read.series.y), "missing": self.read.missing, "times": len(self.read.series)},
+            "family": found.family,
+            "families": [{"name": name, "log_evidence": value} for name, value in found.family_evidence.items()],
+            "shape": "sigmoid" if found.draws else "step",
+            "prior": {"family": family, "params": dict(zip(names, found.prior, strict=True))},
+            "k": found.k,
+            "p_change": np.exp(np.logaddexp.reduce(self._log_chances[1:])) if len(found.waic) > 1 else None,
+            "log_evidence": found.log_evidence[found.k],
+            "level": found.parameters.level,
+            "changes": changes,
+            "models": Records(models, len(found.waic)),
+            "parameters": parameter_records(found.parameters),
+        }
+
+    def _warnings(self) -> Iterator[str]:
+        found, series = self.found, self.read.series
+        if found.draws:
+            yield from convergence_warnings(found.draws)
+        if not self.k_given and 0 < found.k == len(found.waic) - 1 < len(series) - 1:
+            yield f"The likeliest number of changes, {found.k}, is the most tried. Raise --max-changes for more."
+        if found.family == "poisson" and len(series.y) >= 20:
+            fitted = found.level[series.time_of]
+            ratio = float(np.mean((series.y - fitted) ** 2 / np.maximum(fitted, 1e-300)))
+            if self.family_given and ratio > 1.3 + 6 / np.sqrt(len(series.y)):
+                yield (
+                    f"The counts vary {ratio:.2g} times as much as Poisson counts do, which can look like change. "
+                    "Try --family negbin."
+                )
+            if ratio < 0.3 and fitted.mean() > 10:
+                yield (
+                    "The values vary much less than Poisson counts do, which can hide a change. If they are "
+                    "measurements, add --family normal."
+                )
+
+    def _blocks(self, style: Style) -> Iterator[Block]:
+        found, text = self.found, self.read.times.text
+        numbers = np.arange(len(found.waic))
+        if found.draws:
+            yield from verdict_blocks(found.draws)
+        modes = ", ".join(text(mode) for mode, *_ in self._places)
+        what = style.count(found.k, "gradual change" if found.draws else "change")
+        what += f" (probability {self._chance(numbers == found.k, style)})" * (not self.k_given)
+        title = (
+            f"{what}, most likely at {self.read.time_name} {modes}"
+            if found.k
+            else f"No {'clear ' * self._unclear}change"
+        )
+        yield Heading(f"Given {title[0].lower()}{title[1:]}" if self.k_given else title)
+        if len(numbers) > 1:
+            yield Note(
+                [
+                    f"The probability of {'a' if len(numbers) == 2 else 'at least one'} change is "
+                    f"{self._chance(numbers > 0, style)}."
+                ]
+            )
+        places = 1 if found.draws else 2
+        rows = [
+            [str(k), self._chance(numbers == k, style), f"{found.log_evidence[k]:.{places}f}", f"{-2 * waic.elpd:.1f}"]
+            for k, waic in enumerate(found.waic)
+        ]
+        yield Table(["changes", "probability", "log evidence", "WAIC"], rows)
+        if found.k:
+            rough = Style(2) if found.draws else style
+            rows = [
+                [str(j + 1), text(mode), rough.number(found.positions[j, mode]), f"[{text(low)}, {text(high)}]"]
+                for j, (mode, _, low, high) in enumerate(self._places)
+            ]
+            yield Table(
+                ["change", self.read.time_name, "probability", f"{style.percent(found.parameters.level)} ETI"], rows
+            )
+        yield parameter_table(found.parameters, style)
+        if style.pictures:
+            yield from self._plots()
+        yield Note(list(self._notes(style)))
+
+    def _plots(self) -> Iterator[Plot]:
+        read, series, found = self.read, self.read.series, self.found
+        label = {"dates": f"days from {read.times.text(0)}", "labels": f"{read.time_name}, counting from 1"}
+        x_label, x_range = label.get(read.times.kind, read.time_name), (series.times[0], series.times[-1])
+        size = -(-len(series) // _MOST_POINTS)
+        starts = np.arange(0, len(series), size)
+        ends = np.append(starts, len(series))
+        x = np.add.reduceat(series.times, starts) / np.diff(ends)
+        means = np.diff(series.totals[ends]) / np.diff(series.rows[ends])
+        data = "data" if len(means) == len(series.y) else f"means of {size} times" if size > 1 else "each time's mean"
+        some = slice(None, None, len(series) // 2000 + 1)
+        drawn = [Series(data, x, means, "points", 2), Series("fitted level", series.times[some], found.level[some])]
+        yield Plot("" if found.k else x_label, read.name, drawn, x_range, height=10)
+        if found.k:
+            stems = []
+            for j, chances in enumerate(found.positions):
+                mass = np.add.reduceat(chances, starts)
+                seen = mass > mass.max() / 50
+                stems.append(Series(f"change {j + 1}" * (found.k > 1), x[seen], mass[seen], "stems", j))
+            top = max(float(each.y.max()) for each in stems)
+            yield Plot(
+                x_label,
+                "probability of the change" + f", in {size} times" * (size > 1),
+                stems,
+                x_range,
+                (0, top),
+                height=7,
+            )
+
+    def _notes(self, style: Style) -> Iterator[str]:
+        found, read = self.found, self.read
+        family, names = _PRIORS[found.family]
+        why = "" if self.family_given else ", by the kind of values"
+        if len(found.family_evidence) > 1:
+            other = min(found.family_evidence, key=found.family_evidence.__getitem__)
+            gap = found.family_evidence[found.family] - found.family_evidence[other]
+            why = f", whose log evidence is {gap:.1f} above the {_FAMILIES[other]}'s"
+        if self._unclear:
+            yield f"A change is reported only with {CLEAR_FACTOR} times the evidence of none; --changes shows it anyway."
+        yield f"Family: {_FAMILIES[found.family]}{why}."
+        if found.family == "negbin":
+            yield "Its variance is μ + μ²/dispersion, and 1/√dispersion has a half-Cauchy(1) prior."
+        prior = ", ".join(f"{name} {style.number(value)}" for name, value in zip(names, found.prior, strict=True))
+        yield (
+            f"Each segment's prior is {family.title()}({prior}){', the default' * (not self.prior_given)}. "
+            "Each number of changes is equally likely, and so is each placing."
+        )
+        if found.draws:
+            unit = "day" if read.times.kind == "dates" else "unit of time" if read.times.kind == "numbers" else "step"
+            if found.k:
+                yield (
+                    f"A change is σ(steepness × (t − midpoint)) done at time t, and is dated just after its midpoint. "
+                    f"The steepness is per {unit}, with a prior uniform in its log"
+                    + f"; midpoints are days from {read.times.text(0)}" * (read.times.kind == "dates")
+                    + "."
+                )
+            yield sampler_note(found.draws)
+        else:
+            dated = "A change is dated by its new regime's first time. " * bool(found.k)
+            yield f"{dated}The sums over positions are exact; WAIC (lower is better) is from draws."
+        if not np.isfinite(found.parameters.sd).all():
+            yield "An infinite mean or sd comes from a heavy tail; the interval holds."
+        if read.times.kind == "labels":
+            yield "The times are neither numbers nor dates, so the rows' order is taken as theirs."
+        yield read.echo + " The rows were put in time order." * read.sorted

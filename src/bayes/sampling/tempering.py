@@ -1,0 +1,166 @@
+"""Sequential Monte Carlo, for a posterior of few parameters and several peaks, and for its evidence.
+
+A cloud of points goes from the prior to the posterior as the likelihood's power rises from 0 to 1. At each power
+it is reweighted, resampled and moved by Metropolis–Hastings steps that take their shape from the cloud itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.search import find_root
+from bayes.distributions.special import log_sum
+from bayes.sampling.draws import Draws
+from bayes.sampling.running import Plan, until_converged
+
+_POINTS = 1000
+_KEPT = 0.6  # the effective share of the points that each rise in power leaves
+_MOST_SWEEPS = 8
+_CLUSTERS, _DF = 8, 5
+_TRIES = 8  # independent proposals between a chain's local moves
+
+
+class Model(Protocol):
+    """Points are [point, coordinate]."""
+
+    @property
+    def blocks(self) -> list[list[int]]:
+        """Coordinates that may be drawn afresh, from a prior that is flat in them."""
+
+    def from_prior(self, count: int, generator: np.random.Generator) -> Array: ...
+
+    def log_prior(self, z: Array) -> Array: ...
+
+    def log_likelihood(self, z: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Cloud:
+    points: Array
+    log_evidence: float
+
+
+class _Bells:
+    """A mixture of Student t distributions, one for each cluster of some points."""
+
+    def __init__(self, points: Array, generator: np.random.Generator) -> None:
+        self._centre, self._unit = points.mean(axis=0), points.std(axis=0) + 1e-150
+        x = (points - self._centre) / self._unit
+        centres = x[generator.choice(len(x), _CLUSTERS, replace=False)]
+        for _ in range(5):
+            nearest = (x @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            clusters = [x[nearest == label] for label in np.unique(nearest)]
+            centres = real([cluster.mean(axis=0) for cluster in clusters])
+        clusters = [cluster for cluster in clusters if len(cluster) > 3 * x.shape[1]] + [x]
+        sizes = real([*map(len, clusters[:-1]), len(x) / 10])
+        self._weights, self._means = sizes / sizes.sum(), real([cluster.mean(axis=0) for cluster in clusters])
+        spreads = real([np.atleast_2d(np.cov(cluster.T)) for cluster in clusters])
+        self._roots = np.linalg.cholesky(spreads * (1 + 1e-9 * np.eye(x.shape[1])) + 1e-13 * np.eye(x.shape[1]))
+        self._inverses = np.linalg.inv(self._roots).mT
+        self._heights = np.log(self._weights) - np.log(self._roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+
+    def step(self, count: int, generator: np.random.Generator, which: Array | None = None) -> Array:
+        """A normal step with the shape of one of the clusters."""
+        which = generator.integers(len(self._weights), size=count) if which is None else which
+        noise = generator.standard_normal((count, len(self._unit)))
+        return real(np.einsum("nij,nj->ni", self._roots[which], noise) * self._unit)
+
+    def draw(self, count: int, generator: np.random.Generator) -> Array:
+        which = generator.choice(len(self._weights), count, p=self._weights)
+        stretch = np.sqrt(_DF / generator.chisquare(_DF, (count, 1)))
+        return real(self._centre + self._means[which] * self._unit + stretch * self.step(count, generator, which))
+
+    def log_density(self, z: Array) -> Array:
+        """Up to a constant."""
+        whitened = ((z - self._centre) / self._unit - self._means[:, None]) @ self._inverses
+        squares = np.einsum("cni,cni->cn", whitened, whitened)
+        return log_sum(self._heights[:, None] - (_DF + z.shape[1]) / 2 * np.log1p(squares / _DF))
+
+
+def _scored(model: Model, z: Array) -> Array:
+    """The points, with two more columns: the log prior and the log likelihood."""
+    prior, likelihood = model.log_prior(z), np.full(len(z), -np.inf)
+    if (inside := prior > -np.inf).any():
+        likelihood[inside] = model.log_likelihood(z[inside])
+    return np.column_stack([z, np.fmax(prior, -np.inf), np.fmax(likelihood, -np.inf)])
+
+
+def _settle(state: Array, new: Array, power: float, reverse: Array | float, generator: np.random.Generator) -> Array:
+    """Accept or reject each proposal, in place. `reverse` is the log of the Hastings factor."""
+    log_ratio = new[:, -2] - state[:, -2] + power * (new[:, -1] - state[:, -1]) + reverse
+    accepted = -generator.exponential(size=len(state)) < log_ratio
+    state[accepted] = new[accepted]
+    return np.asarray(accepted)
+
+
+def _move_locally(model: Model, state: Array, bells: _Bells, power: float, generator: np.random.Generator) -> None:
+    """A symmetric step, of any of a wide range of sizes: in all coordinates, or in one block, or a block's leap."""
+    z, count = state[:, :-2], len(state)
+    new = z + bells.step(count, generator) * np.exp(generator.uniform(-2.5, 0.5, (count, 1)))
+    kinds = generator.integers(3 * len(model.blocks) + 1, size=count)
+    fresh = model.from_prior(count, generator) if model.blocks else z
+    for index, block in enumerate(model.blocks):
+        own = np.zeros(z.shape[1], dtype=bool)
+        own[block] = True
+        new = np.where((kinds == 2 * index)[:, None] & ~own, z, new)
+        leap = fresh - np.roll(model.from_prior(count, generator), 1, axis=0)
+        new = np.where((kinds == 2 * index + 1)[:, None], z + own * leap * generator.integers(2, size=z.shape), new)
+    _settle(state, _scored(model, new), power, 0.0, generator)
+
+
+def _next_power(likelihood: Array, power: float) -> float:
+    apart = likelihood - likelihood.max()
+    possible = np.isfinite(apart)
+
+    def surplus(log_rise: Array) -> Array:
+        weights = np.exp(np.exp(log_rise) * apart[possible])
+        return real([weights.sum() ** 2 / (weights @ weights) - _KEPT * len(weights)])
+
+    most = np.log([1 - power])
+    return 1.0 if surplus(most)[0] >= 0 else power + float(np.exp(find_root(surplus, most - 200, most, 0.02))[0])
+
+
+def tempered(model: Model, generator: np.random.Generator) -> Cloud:
+    state, power, log_evidence = _scored(model, model.from_prior(_POINTS, generator)), 0.0, 0.0
+    while power < 1:
+        rise = (higher := _next_power(state[:, -1], power)) - power
+        total, power = float(log_sum(rise * state[:, -1])), higher
+        log_evidence += total - np.log(_POINTS)
+        below = np.exp(rise * state[:, -1] - total).cumsum()
+        state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
+        bells, renewed = _Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
+        for _ in range(_MOST_SWEEPS):
+            new = bells.draw(_POINTS, generator)
+            reverse = bells.log_density(state[:, :-2]) - bells.log_density(new)
+            renewed |= _settle(state, _scored(model, new), power, reverse, generator)
+            _move_locally(model, state, bells, power, generator)
+            if renewed.mean() > 0.6:
+                break
+    return Cloud(state[:, :-2], log_evidence)
+
+
+def continued(model: Model, cloud: Cloud, names: Sequence[str], plan: Plan, generator: np.random.Generator) -> Draws:
+    """Chains that start from all over the cloud, and whose proposals it fixes."""
+    bells, chains = _Bells(cloud.points, generator), plan.chains
+    state = _scored(model, cloud.points[generator.choice(len(cloud.points), chains)])
+
+    def advance(steps: int) -> Array:
+        kept = np.empty((chains, steps, cloud.points.shape[1]))
+        for step in range(steps):
+            new = _scored(model, bells.draw(_TRIES * chains, generator))
+            every = np.concatenate([state, new])
+            weights = (every[:, -2] + every[:, -1] - bells.log_density(every[:, :-2])).reshape(-1, chains)
+            hurdles = weights + generator.exponential(size=weights.shape)
+            held, weight = np.zeros(chains, dtype=int), weights[0]
+            for attempt in range(1, _TRIES + 1):
+                taken = hurdles[attempt] > weight
+                held[taken], weight = attempt, np.where(taken, weights[attempt], weight)
+            state[:] = every[held * chains + np.arange(chains)]
+            _move_locally(model, state, bells, 1.0, generator)
+            kept[:, step] = state[:, :-2]
+        return kept
+
+    return until_converged(advance, names, plan, "Metropolis–Hastings after tempering", plan.warmup_or(20))
