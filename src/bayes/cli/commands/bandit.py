@@ -1,0 +1,147 @@
+import os
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import require_proper
+from bayes.cli.data import GroupedSource
+from bayes.cli.family_priors import BetaPriorFlags
+from bayes.cli.priors import continues_prior
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.variants import TrialLists
+from bayes.errors import InputError
+from bayes.inputs.labels import Outcomes
+from bayes.inputs.numbers import Domain
+
+if TYPE_CHECKING:
+    from bayes.conjugate.statistics import Groups, Trials
+    from bayes.inputs.cells import Batch
+    from bayes.inputs.observations import Observed
+    from bayes.models.bandit import Memory
+    from bayes.report.answer import Answer
+
+MOST_ARMS = 1000
+_DISCOUNT = Domain("a number above 0, up to 1", Fraction(1, 10**100), 1)
+_PRIOR = flags.words("A beta prior for every arm; uniform by default.", "ALPHA BETA", continues_prior).under("Policy")
+
+
+def _remembered(
+    source: GroupedSource, path: str, label: str | None, memory: "Memory"
+) -> "tuple[Observed[Trials], str]":
+    """A log's plays as the memory weighs them, and a sentence on all that was read."""
+    import numpy as np
+
+    from bayes.conjugate.statistics import Tally, Trials
+    from bayes.inputs.cells import Field
+
+    outcomes = Outcomes(label)
+
+    def reduce(batch: "Batch", groups: "Groups") -> Tally:
+        assert groups.codes is not None
+        memory.add(groups.codes, batch.columns[0])
+        return Tally.of(batch.columns[0], len(outcomes.names), groups)
+
+    whole = source.read(
+        path, lambda table, taken: [Field(table.choose(source.column, taken), outcomes)], reduce, labels=outcomes
+    )
+    tally, success = memory.tally(len(whole.data), len(outcomes.names)), np.array(outcomes.successes(), dtype=bool)
+    trials = Trials(tally[:, success].sum(axis=1), tally[:, ~success].sum(axis=1), np.zeros(1))
+    return whole.map(lambda _: trials), whole.echo
+
+
+def _with_unplayed(observed: "Observed[Trials]", names: list[str]) -> "Observed[Trials]":
+    """The arms named come first, and those that the log lacks have no plays."""
+    import numpy as np
+
+    from bayes.conjugate.statistics import Trials
+    from bayes.inputs.observations import case_warnings
+
+    places = {name: place for place, name in enumerate(observed.groups or ())}
+    every = list(dict.fromkeys([*names, *places]))
+    rows = [places.get(name, -1) for name in every]
+    *data, missing = (np.append(column, column[:1] * 0)[rows] for column in (*observed.data.columns, observed.missing))
+    return replace(observed, data=Trials(*data), missing=missing, groups=every, warnings=case_warnings(every, "Arms"))
+
+
+def _plays(
+    trials: TrialLists, source: GroupedSource, names: list[str] | None, memory: "Memory", forgetting: list[str]
+) -> "tuple[Observed[Trials], str]":
+    typed = flags.present(success=trials.success, trials=trials.trials, fail=trials.fail)
+    path = source.path(typed)
+    counted = flags.present(**vars(trials.columns) | {"success_label": None})
+    if forgetting and (path is None or counted):
+        raise InputError(
+            f"{forgetting[0]} needs a log with a row for each play, in order. Give one, with --by and --column."
+        )
+    if path is None:
+        if names and not typed:
+            trials = replace(trials, success=[Fraction(0)] * len(names), trials=[Fraction(0)] * len(names))
+        return trials.observe(source, names), ""
+    if not source.by:
+        raise InputError("The log's arms are not named. Add --by with the column that tells them apart.")
+    if forgetting:
+        observed, echo = _remembered(source, path, trials.columns.success_label, memory)
+    else:
+        echo = (observed := trials.observe(source, None)).echo
+    return _with_unplayed(observed, names) if names else observed, echo
+
+
+@command(
+    Topic.COMPARE,
+    "bayes bandit --names red blue green --success 5 6 0 --trials 8 8 0",
+    r"printf 'arm,won\na,1\nb,0\na,1\na,0\nb,1\n' | bayes bandit --by arm --policy ucb --discount 0.9",
+)
+def bandit(
+    trials: TrialLists,
+    source: GroupedSource,
+    names: Annotated[list[str] | None, flags.names("The arms; with a log, these may add some not yet played.")] = None,
+    policy: Annotated[
+        str, flags.choice("Thompson sampling by default.", "thompson", "ucb").under("Policy")
+    ] = "thompson",
+    discount: Annotated[
+        Fraction | None,
+        flags.number(_DISCOUNT, "Each later row of a log multiplies a row's weight by G.", "G").under("Policy"),
+    ] = None,
+    window: Annotated[int | None, flags.whole(1, 10**9, "Keep only a log's last N rows.").under("Policy")] = None,
+    prior: Annotated[list[str] | None, _PRIOR] = None,
+    seed: Annotated[
+        int | None, flags.whole(0, 2**63 - 1, "Of the draws; a fresh one by default.").under("Policy")
+    ] = None,
+    level: Level = USUAL_LEVEL,
+) -> "Answer":
+    """Which arm to play next, by Thompson sampling or UCB.
+
+    Give each arm's totals, or a log of plays with --by. In a world that changes, --discount or --window forgets
+    old plays.
+    """
+    import numpy as np
+
+    from bayes.conjugate.analysis import Analysis, Inquiry
+    from bayes.conjugate.beta import BetaModel
+    from bayes.distributions.summary import Questions
+    from bayes.models.ab import Contest
+    from bayes.models.bandit import Memory, thompson_draws, ucb_scores
+    from bayes.report.bandit import Play
+
+    memory, priors = Memory(float(discount or 1), window), BetaPriorFlags([prior] if prior else None).priors()
+    observed, echo = _plays(trials, source, names, memory, flags.present(discount=discount, window=window))
+    if not 2 <= len(observed.data) <= MOST_ARMS:
+        raise InputError(
+            f"A bandit has 2 to {MOST_ARMS:,} arms, not {len(observed.data):,}. Correct the lists or --by; --names "
+            "adds arms that a log lacks."
+        )
+    analysis = Analysis(BetaModel(), priors.beliefs, observed.data, Inquiry(Questions(level)))
+    require_proper(analysis, observed)
+    draws = None
+    if policy == "ucb":
+        scores = ucb_scores(observed.data.successes, observed.data.n)
+        tied = np.flatnonzero(scores == scores.max())
+        choice = tied[0] if seed is None else np.random.default_rng(seed).choice(tied)
+    else:
+        seed = int.from_bytes(os.urandom(4)) if seed is None else seed
+        scores = np.exp(Contest(analysis.posteriors[0]).log_p_best)
+        log_odds = thompson_draws(analysis.posteriors[0], np.random.default_rng(seed))
+        draws, choice = 1 / (1 + np.exp(-log_odds)), log_odds.argmax()
+    return Play(analysis, observed, echo, priors.notes[0], memory, scores, draws, int(choice), seed).answer()

@@ -1,0 +1,58 @@
+"""Which arm to play next, and a memory of plays that forgets."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.beta import Beta
+
+
+def ucb_scores(successes: Array, plays: Array) -> Array:
+    """UCB1: mean + √(2 ln N / n). An arm never played has an infinite score."""
+    successes, plays = real(successes), real(plays)
+    bonus = np.sqrt(2 * np.log(max(plays.sum(), 1))) / np.sqrt(plays)
+    return np.where(plays > 0, successes / plays + bonus, np.inf)
+
+
+def thompson_draws(posteriors: Beta, generator: np.random.Generator) -> Array:
+    """The log odds of a draw from each; the draws themselves could tie at 0 or 1."""
+    shapes = real(posteriors.floats.columns)
+    log_gammas = np.log(generator.gamma(shapes + 1)) - generator.exponential(1 / shapes)
+    return real(log_gammas[0] - log_gammas[1])
+
+
+@dataclass
+class Memory:
+    """A log's rows, a batch at a time. Of the last `window`, the row k from the end has the weight discountᵏ."""
+
+    discount: float = 1.0
+    window: int | None = None
+    _tally: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    _recent: deque[Array] = field(default_factory=deque)
+
+    def add(self, arms: Array, outcomes: Array) -> None:
+        """Both are codes from 0."""
+        rows = np.column_stack([arms, outcomes])
+        if self.window is None:
+            self._tally = self._folded(rows)
+            return
+        self._recent.append(rows)
+        while sum(map(len, self._recent)) - len(self._recent[0]) >= self.window:
+            self._recent.popleft()
+
+    def _folded(self, rows: Array) -> Array:
+        shape = np.maximum(self._tally.shape, rows.max(axis=0, initial=-1) + 1)
+        tally = _widened(self._tally * self.discount ** len(rows), *shape)
+        np.add.at(tally, tuple(rows.T), self.discount ** np.arange(len(rows))[::-1])
+        return tally
+
+    def tally(self, arms: int, outcomes: int) -> Array:
+        """The weight of each [arm, outcome]."""
+        tally = self._folded(np.concatenate(self._recent)[-self.window :]) if self.window else self._tally
+        return _widened(tally, arms, outcomes)
+
+
+def _widened(tally: Array, rows: int, columns: int) -> Array:
+    return np.pad(tally, ((0, rows - tally.shape[0]), (0, columns - tally.shape[1])))

@@ -1,0 +1,101 @@
+"""A bandit's next arm, reported."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayes.conjugate.analysis import Analysis
+from bayes.distributions.arrays import Array
+from bayes.distributions.summary import Summary
+from bayes.inputs.observations import Observed
+from bayes.models.bandit import Memory
+from bayes.report.answer import Answer
+from bayes.report.blocks import Block, Heading, Note, Table
+from bayes.report.densities import interval_plot
+from bayes.report.style import Style
+from bayes.report.summaries import family_tree, label, summary_tree
+from bayes.report.tree import Column, Records, single
+
+
+@dataclass(frozen=True)
+class Play:
+    analysis: Analysis[Any, Any]
+    observed: Observed[Any]
+    echo: str
+    prior_note: str
+    memory: Memory
+    scores: Array
+    draws: Array | None  # Thompson's, one from each posterior
+    choice: int
+    seed: int | None
+
+    def answer(self) -> Answer:
+        return Answer(self._tree, self._blocks, self.observed.warnings, "arms")
+
+    @property
+    def _names(self) -> list[str]:
+        return self.observed.groups or []
+
+    @property
+    def _summary(self) -> Summary:
+        return Summary(self.analysis.posteriors[0], self.analysis.inquiry.questions)
+
+    def _tree(self) -> dict[str, Any]:
+        data, missing = self.analysis.data, self.observed.missing
+        arms = {
+            "name": Column(self._names),
+            "data": {"n": data.n, "missing": missing, **self.analysis.model.describe(data)},
+            "posterior": summary_tree(self._summary) | family_tree(self.analysis.posteriors[0]),
+            "score": self.scores,
+            "draw": self.draws,
+            "chosen": Column((np.arange(len(data)) == self.choice).tolist()),
+        }
+        return {
+            "policy": "ucb" if self.draws is None else "thompson",
+            "seed": self.seed,
+            "discount": self.memory.discount,
+            "window": self.memory.window,
+            "prior": single(family_tree(self.analysis.priors[0])),
+            "data": {"n": data.n.sum(), "missing": missing.sum()},
+            "arms": Records(arms, len(data)),
+            "choice": self._names[self.choice],
+        }
+
+    def _blocks(self, style: Style) -> Iterator[Block]:
+        data, summary, names = self.analysis.data, self._summary, self._names
+        yield Heading(f"Play {names[self.choice]} next")
+        columns = {
+            "successes": list(map(style.given, data.successes.tolist())),
+            "plays": list(map(style.given, data.n.tolist())),
+            "posterior": [label(summary.distribution, style, row) for row in range(style.head(len(names)))],
+            "score" if self.draws is None else "P(chosen)": list(map(style.number, self.scores)),
+        }
+        if self.draws is not None:
+            columns["draw"] = list(map(style.number, self.draws))
+        rows = list(zip(names, *columns.values(), strict=False))
+        yield Table(["arm", *columns], rows, len(names) - len(rows))
+        if style.pictures:
+            yield interval_plot(summary, names, "θ", style)
+        yield Note(list(self._notes(style)))
+
+    def _notes(self, style: Style) -> Iterator[str]:
+        if self.draws is not None:
+            yield "Thompson sampling plays the arm whose draw from its posterior is highest. P(chosen) is computed."
+        else:
+            yield "UCB1 plays the highest score: successes/n + √(2 ln N / n), for n plays of an arm and N of all."
+            if np.isinf(self.scores).any():
+                yield "An arm with no plays has an infinite score, and so is tried first."
+            if (self.scores == self.scores.max()).sum() > 1:
+                yield f"A tie goes to {'the first arm, or with --seed to ' * (self.seed is None)}a random one."
+        if self.memory.window:
+            yield f"Only the log's last {style.count(self.memory.window, 'row')} count, across all arms."
+        if self.memory.discount < 1:
+            yield f"The row k from the end of the log has the weight {style.number(self.memory.discount)}^k."
+        note = f": {self.prior_note}" * bool(self.prior_note)
+        yield f"Each has the prior {label(self.analysis.priors[0], style)}{note}."
+        if self.seed is not None:
+            yield f"Seed: {self.seed}. Give --seed {self.seed} to repeat this choice."
+        if self.echo:
+            yield self.echo
