@@ -199,7 +199,7 @@ class ChangeReport:
             gap = found.family_evidence[found.family] - found.family_evidence[other]
             why = f", whose log evidence is {gap:.1f} above the {_FAMILIES[other]}'s"
         if self._unclear:
-            yield f"A change is reported only with {CLEAR_FACTOR} times the evidence of none; --changes shows it anyway."
+            yield f"A change needs {CLEAR_FACTOR} times the evidence of none to be reported; --changes shows it."
         yield f"Family: {_FAMILIES[found.family]}{why}."
         if found.family == "negbin":
             yield "Its variance is μ + μ²/dispersion, and 1/√dispersion has a half-Cauchy(1) prior."
