@@ -5,8 +5,15 @@ _bayes() {
         'ab '*' -'*) offer='--success --trials --fail --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sample-mean --sample-sd --sd --var --precision --column --header --no-header --delimiter --decimal --skip --encoding --by --n --names --model --prior --minimize --level --format --json --get --digits --no-plot --help' ;;
         'ab --model '*) offer='beta poisson normal' ;;
         'ab --format '*) offer='text json csv' ;;
+        'bandit '*' -'*) offer='--success --trials --fail --success-label --success-column --trials-column --fail-column --column --header --no-header --delimiter --decimal --skip --encoding --by --names --policy --discount --window --prior --seed --level --format --json --get --digits --no-plot --help' ;;
+        'bandit --policy '*) offer='thompson ucb' ;;
+        'bandit --format '*) offer='text json csv' ;;
         'beta '*' -'*) offer='--success --fail --trials --success-label --success-column --trials-column --fail-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-mode --prior-strength --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --explain --format --json --get --digits --no-plot --help' ;;
         'beta --format '*) offer='text json csv' ;;
+        'changepoint '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --time-column --data --changes --max-changes --family --shape --prior --level --save-loglik --format --json --get --digits --no-plot --help' ;;
+        'changepoint --family '*) offer='auto normal poisson negbin bernoulli' ;;
+        'changepoint --shape '*) offer='step sigmoid' ;;
+        'changepoint --format '*) offer='text json csv' ;;
         'compare '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --criterion --names --r-eff --transpose --format --json --get --digits --no-plot --help' ;;
         'compare --criterion '*) offer='loo waic' ;;
         'compare --format '*) offer='text json csv' ;;
@@ -26,6 +33,9 @@ _bayes() {
         'gamma '*' -'*) offer='--prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --mean --data --n --sum-squares --of --format --json --get --digits --no-plot --help' ;;
         'gamma --of '*) offer='variance sd precision' ;;
         'gamma --format '*) offer='text json csv' ;;
+        'gp '*' -'*) offer='--kernel --lengthscale --amplitude --period --noise --mean --header --no-header --delimiter --decimal --skip --encoding --x --y --at --level --inducing --format --json --get --digits --no-plot --help' ;;
+        'gp --kernel '*) offer='rbf matern12 matern32 matern52 periodic' ;;
+        'gp --format '*) offer='text json csv' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
         'irt-prob --format '*) offer='text json csv' ;;
         'loo '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --r-eff --format --json --get --digits --no-plot --help' ;;
@@ -38,6 +48,9 @@ _bayes() {
         'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --of --format --json --get --digits --no-plot --help' ;;
         'normal --of '*) offer='variance sd precision' ;;
         'normal --format '*) offer='text json csv' ;;
+        'optimize '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --bounds --y --minimize --acquisition --noise --objective --steps --seed --format --json --get --digits --no-plot --help' ;;
+        'optimize --acquisition '*) offer='ei ucb thompson' ;;
+        'optimize --format '*) offer='text json csv' ;;
         'poisson '*' -'*) offer='--total --exposure --exposure-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --format --json --get --digits --no-plot --help' ;;
         'poisson --format '*) offer='text json csv' ;;
         'regress '*' -'*) offer='--y --x --family --exposure-column --success-label --standardize --missing --coef-prior --coef-scale --loo --kfold --select --draws --chains --warmup --seed --save-draws --header --no-header --delimiter --decimal --skip --encoding --predict-from --level --save-loglik --format --json --get --digits --no-plot --help' ;;
@@ -51,7 +64,7 @@ _bayes() {
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json csv' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='ab beta compare completion diagnose dirichlet dist em-step exponential gamma irt-prob loo mcmc mh-accept normal poisson regress rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab bandit beta changepoint compare completion diagnose dirichlet dist em-step exponential gamma gp irt-prob loo mcmc mh-accept normal optimize poisson regress rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes
