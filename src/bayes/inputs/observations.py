@@ -111,6 +111,15 @@ def named_rows(
     most: int,
     aliases: dict[str, str] | None = None,
 ) -> tuple[Rows, dict[str, Array]]:
+    """The complete rows of `named_fields`, and each column by its name."""
+    fields = named_fields(table, domains, required, aliases)
+    rows = complete_rows(table, list(fields.values()), most)
+    return rows, dict(zip(fields, rows.batch.columns, strict=True))
+
+
+def named_fields(
+    table: Table, domains: dict[str, Domain], required: tuple[str, ...], aliases: dict[str, str] | None = None
+) -> dict[str, Field]:
     """Those of these columns that the table has. A column of numbers that is nearly one of them is refused."""
     spellings = {name: name for name in domains} | (aliases or {})
     found = {name: table.find(each, "the header") for each, name in spellings.items() if table.has(each)}
@@ -120,8 +129,7 @@ def named_rows(
         close = get_close_matches(fold(table.names[column]), domains.keys() - found.keys(), 1, 0.75)
         if close and table.is_numeric(column):
             raise InputError(f"{table.describe(column)} would be ignored. Name it {close[0]}, or delete it.")
-    rows = complete_rows(table, [Field(column, domains[name]) for name, column in found.items()], most)
-    return rows, dict(zip(found, rows.batch.columns, strict=True))
+    return {name: Field(column, domains[name]) for name, column in found.items()}
 
 
 def _source(table: Table, fields: list[Field], all_missing: bool) -> str:
