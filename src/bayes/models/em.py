@@ -1,4 +1,4 @@
-"""The E and M steps for a mixture of normal distributions."""
+"""The E and M steps for a mixture of normal or t distributions."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,17 @@ import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
-from bayes.distributions.special import LOG_2PI
+from bayes.distributions.special import LOG_2PI, stirling
 
 
 @dataclass(frozen=True)
 class Components:
+    """With a finite `df` they are t distributions, and `variances` and `sds` describe their scales."""
+
     weights: Array
     means: Array
     variances: Array
+    df: float = np.inf
 
     @property
     def sds(self) -> Array:
@@ -28,9 +31,28 @@ class Components:
         return np.asarray(self.variances == 0)
 
     def log_densities(self, x: Array) -> Array:
-        """log Normal(x | μₖ, σₖ²): [component, point]."""
-        z = (x - self.means[:, None]) / self.sds[:, None]
-        return real(-(z * z + (np.log(self.variances) + LOG_2PI)[:, None]) / 2)
+        """log fₖ(x): [component, point]."""
+        z = self.distances(x)
+        return real(log_kernel(z * z, self.df) - (np.log(self.variances) + LOG_2PI)[:, None] / 2)
+
+    def distances(self, x: Array) -> Array:
+        return real((x - self.means[:, None]) / self.sds[:, None])
+
+    def __getitem__(self, which: Array) -> "Components":
+        return Components(self.weights[which], self.means[which], self.variances[which], self.df)
+
+
+def log_kernel(squares: Array, df: Array | float) -> Array:
+    """The log of √(2π) times the standard t or normal density, at the root of `squares`."""
+    if np.isinf(df).all():
+        return -squares / 2
+    below, above = stirling(real([df, df + 1]) / 2)
+    return real(below - above - 0.5 + (df + 1) / 2 * (np.log1p(1 / df) - np.log1p(squares / df)))
+
+
+def pulls(squares: Array, df: float) -> Array | float:
+    """How much a point at this squared distance counts towards a t component's centre."""
+    return 1.0 if df == np.inf else (df + 1) / (df + squares)
 
 
 def responsibilities(log_weights: Array, log_densities: Array) -> tuple[Array, Array]:

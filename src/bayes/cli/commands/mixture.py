@@ -1,0 +1,98 @@
+import math
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.data import Source
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.sampling import Sampling, SaveLoglik
+from bayes.cli.saving import saving
+from bayes.errors import InputError
+from bayes.inputs.numbers import REAL, Domain
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+MOST_POINTS = 3 * 10**7
+MOST_SAMPLED_POINTS = 100_000
+MOST_COMPONENTS = 30
+_DF = Domain("a number from 1 to 1000", 1, 1000)
+
+
+@command(
+    Topic.FITTING,
+    "bayes mixture --data 1.2 0.7 1.9 1.1 0.4 1.5 6.1 5.2 7.3 5.9 6.6 --components 2",
+    "seq 300 | awk '{print sin($1) + sin($1 * $1) + 6 * ($1 % 2)}' | bayes mixture --max-components 3",
+)
+def mixture(
+    source: Source,
+    sampling: Sampling,
+    data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The points.")] = None,
+    components: Annotated[int | None, flags.whole(1, MOST_COMPONENTS, "How many to fit.").under("Model")] = None,
+    max_components: Annotated[
+        int | None, flags.whole(1, MOST_COMPONENTS, "Or choose by BIC, up to N; 5 by default.").under("Model")
+    ] = None,
+    family: Annotated[str, flags.choice("t allows for outliers.", "normal", "t").under("Model")] = "normal",
+    df: Annotated[Fraction | None, flags.number(_DF, "Fix the t's degrees of freedom.", "DF").under("Model")] = None,
+    method: Annotated[str, flags.choice("gibbs adds intervals and WAIC.", "em", "gibbs").under("Model")] = "em",
+    level: Level = USUAL_LEVEL,
+    save_loglik: SaveLoglik = None,
+    save_labels: Annotated[
+        str | None, flags.text("Write each point's component and responsibilities as CSV.", "FILE").under("Output")
+    ] = None,
+) -> "Answer":
+    """A mixture of normal or t distributions.
+
+    EM runs from k-means and several other starts, and the best fit that has not collapsed is kept.
+    """
+    import numpy as np
+
+    from bayes.distributions.arrays import real
+    from bayes.inputs.cells import Field
+    from bayes.inputs.observations import complete_rows
+    from bayes.models.mixture.choice import choose
+    from bayes.models.mixture.gibbs import sample_mixture
+    from bayes.models.mixture.likelihood import e_step
+    from bayes.models.mixture.points import Points
+    from bayes.report.mixture import mixture_answer
+
+    flags.at_most_one(components=components, max_components=max_components)
+    if family == "normal":
+        flags.refuse("is for t components. Add --family t, or leave it out.", df=df)
+    if method == "em":
+        reason = "is for the Gibbs sampler. Add --method gibbs, or leave it out."
+        sampling.refuse(reason)
+        flags.refuse(reason, save_loglik=save_loglik, level=level is not USUAL_LEVEL)
+    freedom = math.inf if family == "normal" else float(df) if df else None
+    path = source.path(flags.present(data=data))
+    with saving(save_labels, "--save-labels", [path]) as labels, sampling.saving([path], save_loglik) as saved:
+        if path is not None:
+            with source.dialect.open(path, [source.column], one_list=True) as table:
+                rows = complete_rows(table, [Field(table.choose(source.column), REAL)], MOST_POINTS)
+            x, lines, echo, echoed = real(rows.batch.columns[0]), np.asarray(rows.batch.lines), rows.echo, rows.data
+        elif data is not None:
+            x, lines = real(data), np.arange(1, len(data) + 1)
+            echo, echoed = f"Data: n = {len(x)} from --data.", {"n": len(x), "missing": 0}
+        else:
+            raise InputError("There are no data. Give --data, a FILE or a pipe.")
+        if method == "gibbs" and len(x) > MOST_SAMPLED_POINTS:
+            raise InputError(
+                f"--method gibbs takes up to {MOST_SAMPLED_POINTS:,} points, and there are {len(x):,}. "
+                "Use --method em, or a random sample of them."
+            )
+        choice, sampled = choose(Points.of(x), components, max_components, freedom, sampling.seed), None
+        if method == "gibbs":
+            plan = sampling.plan(first=4000 if len(x) < 3000 else 1600, most=min(max(10**9 // len(x), 10**4), 10**5))
+            sampled = sample_mixture(x, choice.fit.components, freedom, plan)
+            saved.draws(sampled.draws)
+            saved.loglik(sampled.draws, len(x), sampled.pointwise)
+        for start in range(0, len(x) * bool(labels), MOST_SAMPLED_POINTS):
+            assert labels is not None
+            part = slice(start, start + MOST_SAMPLED_POINTS)
+            shares = sampled.responsibilities() if sampled else e_step(choice.fit.components, x[part])[0]
+            header = ["line", "x", "component", *(f"p{number}" for number in range(1, len(shares) + 1))]
+            labels.write_matrices(
+                header, lines[part, None], x[part, None], shares.argmax(axis=0)[:, None] + 1, shares.T
+            )
+        return mixture_answer(choice, sampled, level, echo, echoed)

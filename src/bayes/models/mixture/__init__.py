@@ -1,0 +1,1 @@
+"""Mixtures of normal or t distributions, by maximum likelihood or by Gibbs sampling."""

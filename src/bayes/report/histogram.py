@@ -1,0 +1,13 @@
+"""A histogram as a series of a plot."""
+
+import numpy as np
+
+from bayes.distributions.arrays import Array
+from bayes.report.blocks import Series
+
+
+def histogram(label: str, edges: Array, heights: Array) -> Series:
+    """Shaded bars with no gaps between them. Empty bins stay blank."""
+    x = np.linspace(edges[0], edges[-1], 300)
+    y = heights[np.clip(edges.searchsorted(x) - 1, 0, len(heights) - 1)]
+    return Series(label, x, np.where(y > heights.max() / 1000, y, np.nan), "shade")

@@ -1,0 +1,127 @@
+"""Mixtures, against a general optimiser, closed forms and simulation."""
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+from bayes.models.em import take_steps
+from bayes.models.mixture.choice import choose
+from bayes.models.mixture.gibbs import sample_mixture
+from bayes.models.mixture.points import Points
+from bayes.sampling.running import Plan
+
+
+def drawn(n, weights, means, sds, seed=0, df=np.inf):
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(len(weights), n, p=weights)
+    return np.take(means, labels) + np.take(sds, labels) * rng.standard_t(min(df, 1e9), n)
+
+
+def column(x):
+    return "\n".join(map(repr, x.tolist())) + "\n"
+
+
+def values(result, *keys):
+    return np.array([[each[key] for each in result["components"]] for key in keys])
+
+
+def log_joint(x, weights, means, scales, df=np.inf):
+    return np.log(weights) + stats.t.logpdf(x[:, None], df, means, scales)
+
+
+@pytest.mark.parametrize("df", [np.inf, 4])
+def test_no_nearby_fit_is_better(bayes, df):
+    x = drawn(300, [0.6, 0.4], [0, 4], [1, 0.7], df=df)
+    result = bayes.json(f"mixture --components 2 --family {'t' if df == 4 else 'normal'}", column(x))
+    weights, means, scales = values(result, "weight", "mean", "scale" if df == 4 else "sd")
+
+    def loss(at):
+        joint = log_joint(x, [at[0], 1 - at[0]], at[1:3], at[3:5], at[5] if df == 4 else np.inf)
+        return -special.logsumexp(joint, axis=1).sum()
+
+    found = [weights[0], *means, *scales, result["df"] or 1]
+    assert -loss(found) == pytest.approx(result["log_likelihood"], abs=1e-8)
+    best = optimize.minimize(loss, [0.6, 0, 4, 1, 0.7, 4], bounds=[(0.1, 0.9), *[(-1, 5)] * 2, *[(0.1, 50)] * 3])
+    assert -best.fun == pytest.approx(result["log_likelihood"], abs=1e-4)
+    assert result["bic"] == pytest.approx((5 + (df == 4)) * np.log(300) + 2 * loss(found))
+    assert values(result, "sd")[0] == pytest.approx(stats.t.std(result["df"] or np.inf, scale=scales))
+
+
+def test_a_fit_found_in_bins_is_a_fixed_point_of_em_on_every_point():
+    x = drawn(60_000, [0.5, 0.499, 0.001], [0, 3, 12], [1, 0.8, 0.05])
+    fit = choose(Points.of(x), 3, None, np.inf, 0).fit
+    assert fit.components.means == pytest.approx([0, 3, 12], abs=0.05)
+    assert take_steps(x, fit.components, 2).log_likelihoods == pytest.approx([fit.log_likelihood] * 3, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("weights", "means", "sds"),
+    [([1], [0], [1]), ([0.7, 0.3], [0, 0], [1, 8]), ([0.9, 0.05, 0.05], [0, 9, 14], [1, 0.5, 0.5])],
+)
+def test_bic_finds_the_number_of_components(bayes, weights, means, sds):
+    result = bayes.json("mixture --max-components 4", column(drawn(600, weights, means, sds)))
+    assert result["k"] == len(weights) == min(result["models"], key=lambda each: each["bic"])["k"]
+
+
+def test_tied_values_do_not_win(bayes):
+    result = bayes.json("mixture --max-components 4", column(drawn(400, [1], [0], [1.5]).round()))
+    assert result["k"] == 1
+    assert sum(each["collapsed"] for each in result["models"]) > 0
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (0, 1e-40), (0, 1e60)])
+def test_units_do_not_matter(bayes, offset, unit):
+    x = drawn(100, [0.5, 0.5], [0, 5], [1, 1])
+    plain, moved = (bayes.json("mixture --components 2", column(each)) for each in (x, offset + unit * x))
+    assert (values(moved, "mean") - offset) / unit == pytest.approx(values(plain, "mean"), abs=1e-5)
+
+
+def test_labels_are_the_responsibilities_and_keep_their_lines(bayes, tmp_path):
+    x, path = drawn(40, [0.5, 0.5], [0, 3], [1, 1]), tmp_path / "labels.csv"
+    result = bayes.json(f"mixture --components 2 --save-labels {path}", "x\nNA\n" + column(x))
+    saved, shares = np.loadtxt(path, delimiter=",", skiprows=1), log_joint(x, *values(result, "weight", "mean", "sd"))
+    expected = np.column_stack([np.arange(3, 43), x, shares.argmax(axis=1) + 1, special.softmax(shares, axis=1)])
+    assert saved == pytest.approx(expected)
+    assert result["data"] == {"n": 40, "missing": 1}
+
+
+def test_gibbs_is_right_for_narrow_components_far_apart(bayes, tmp_path):
+    """The labels are then certain, so the weight is a beta and each mean nearly a t."""
+    x, path = drawn(200, [0.3, 0.7], [0, 1000], [1, 1]), tmp_path / "loglik.csv"
+    result = bayes.json(f"mixture --components 2 --method gibbs --save-loglik {path}", column(x))
+    found, low = {each["name"]: each for each in result["parameters"]}, x[x < 500]
+    assert found["weight1"]["eti"] == pytest.approx(stats.beta(1 + len(low), 201 - len(low)).interval(0.95), abs=0.005)
+    assert found["mean1"]["eti"] == pytest.approx(
+        stats.t(len(low), low.mean(), stats.sem(low)).interval(0.95), abs=0.03
+    )
+    assert found["sd1"]["mean"] == pytest.approx(low.std(), rel=0.03)
+    assert result["waic"]["waic"] == pytest.approx(bayes.json(f"waic {path}")["waic"])
+
+
+@pytest.mark.parametrize("df", [np.inf, None])
+def test_ninety_percent_intervals_cover_the_truth(df):
+    truth, hits = np.array([0.4, 0, 5, 1, 1.5]), []
+    for seed in range(20):
+        x = drawn(200, [0.4, 0.6], [0, 5], [1, 1.5], seed, df or 8)
+        peak = choose(Points.of(x), 2, None, df, 0).fit.components
+        flat = sample_mixture(x, peak, df, Plan(1, 200, 20, seed)).draws.flat[:, [0, 2, 3, 4, 5]]
+        low, high = np.quantile(flat, [0.05, 0.95], axis=0)
+        hits.append((low < truth) & (truth < high))
+    assert np.mean(hits) == pytest.approx(0.9, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("--data 5 5 5 5", "distinct"),
+        ("--data 1 2 3 1 2 3 --components 2", "distinct"),
+        ("--data 1 1 1 1 1 1 5 6 7 --components 2", "collapsed"),
+        ("--data 1 2 3 --components 1 --max-components 2", "cannot go together"),
+        ("--data 1 2 3 --draws 100", "--method gibbs"),
+        ("--data 1 2 3 --level 0.95", "--method gibbs"),
+        ("--data 1 2 3 --df 4", "--family t"),
+        ("", "no data"),
+    ],
+)
+def test_refusals(bayes, line, said):
+    assert said in bayes.refusal(f"mixture {line}")
