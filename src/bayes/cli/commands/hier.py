@@ -1,0 +1,62 @@
+import math
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import Explain
+from bayes.cli.groups import SPREAD, Columns, Lists, Values
+from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.tables import Dialect
+from bayes.errors import InputError
+from bayes.inputs.numbers import REAL
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+_HIGHEST_LEVEL = Fraction(9999, 10000)
+
+
+@command(
+    Topic.FITTING,
+    "bayes hier --success 2 11 30 4 19 --trials 2 40 100 25 45",
+    "bayes hier --estimate 4.1 -0.5 2.2 7.9 --se 2 1.5 1 3 --tau-prior 5",
+)
+def hier(
+    lists: Lists,
+    columns: Columns,
+    dialect: Dialect,
+    mu_prior: Annotated[
+        Values, flags.numbers(REAL, "For estimates: a normal prior on μ; flat by default.", "MEAN SD").under("Prior")
+    ] = None,
+    tau_prior: Annotated[
+        Fraction | None, flags.number(SPREAD, "A half-Cauchy prior on τ; flat by default.", "SCALE").under("Prior")
+    ] = None,
+    level: Level = USUAL_LEVEL,
+    explain: Explain = False,
+    seed: flags.Seed = 0,
+) -> "Answer":
+    """Partial pooling of groups' rates, counts or estimates.
+
+    Each group has its own θ, drawn from a population that is learnt from all of them, so a group with few data is
+    pulled towards the rest. The answer comes by quadrature, and has no Monte Carlo error.
+    """
+    from bayes.models.hier.analysis import Hierarchy
+    from bayes.models.hier.families import Counts, Estimates, Family, Rates
+    from bayes.report.hier import hier_answer
+
+    if level > _HIGHEST_LEVEL:
+        raise InputError(
+            f"--level: {float(level):.15g} reaches further into the tails than the grid. Give up to 0.9999."
+        )
+    path = dialect.path(columns.file, flags.present(**vars(lists)), by=columns.by, **columns.named)
+    given = lists.read() if path is None else columns.read(path, dialect)
+    family: Family
+    if given.kind == "estimates":
+        mu = (float(mu_prior[0]), float(SPREAD.require(mu_prior[1], "--mu-prior's sd"))) if mu_prior else (0, math.inf)
+        family = Estimates(given.first, given.second**-2, mu, float(tau_prior or math.inf))
+    else:
+        flags.refuse("is for estimates with standard errors. Leave it out.", mu_prior=mu_prior, tau_prior=tau_prior)
+        family = (Rates if given.kind == "rates" else Counts)(given.first, given.second)
+    fit = Hierarchy.of(family, level)
+    return hier_answer(fit, given.names, given.echo, given.data, explain, list(given.warnings), seed)

@@ -1,0 +1,179 @@
+"""The groups of a hierarchical model, from lists in flags or from a table."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from bayes.cli import flags
+from bayes.cli.data import together
+from bayes.cli.tables import Dialect, File, column_flag
+from bayes.errors import InputError
+from bayes.inputs.numbers import COUNT, REAL, Domain, quote
+
+if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
+    from bayes.inputs.table import Table
+
+Values = list[Fraction] | None
+Kind = Literal["rates", "counts", "estimates"]
+MOST_ROWS = 10**7
+SPREAD = Domain("a number from 1e-30 to 1e30", Fraction(1, 10**30), 10**30)
+_EXPOSURE = Domain("a number from 0 to 1e30", 0, 10**30, smallest=Fraction(1, 10**30))
+_DOMAINS = {"rates": (COUNT, COUNT), "counts": (COUNT, _EXPOSURE), "estimates": (REAL, SPREAD)}
+_TOO_MANY = "has more successes than trials. Correct it, or swap the two."
+_NO_EXPOSURE = "has a count above 0 in an exposure of 0. Correct one of them."
+
+
+@dataclass(frozen=True)
+class Given:
+    """For each group, its successes and trials, its count and exposure, or its estimate and standard error."""
+
+    kind: Kind
+    first: "Array"
+    second: "Array"
+    names: list[str]
+    data: dict[str, Any]
+    echo: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+def _faults(kind: Kind, first: "Array", second: "Array") -> "tuple[Array, str]":
+    """Which rows are impossible, and why."""
+    if kind == "rates":
+        return first > second, _TOO_MANY
+    return (first > 0) & (second == 0) & (kind == "counts"), _NO_EXPOSURE
+
+
+@dataclass(frozen=True)
+class Lists:
+    success: Annotated[Values, flags.numbers(COUNT, "Each group's successes.", "S…")] = None
+    trials: Annotated[Values, flags.numbers(COUNT, "And its trials.", "N…")] = None
+    fail: Annotated[Values, flags.numbers(COUNT, "Or its failures.", "F…")] = None
+    total: Annotated[Values, flags.numbers(COUNT, "Or each group's count of events.", "S…")] = None
+    exposure: Annotated[Values, flags.numbers(_EXPOSURE, "And its exposure; 1 by default.", "T…")] = None
+    estimate: Annotated[Values, flags.numbers(REAL, "Or each group's estimate.", "Y…")] = None
+    se: Annotated[Values, flags.numbers(SPREAD, "And its standard error.", "S…")] = None
+    names: Annotated[list[str] | None, flags.names("The groups' names.")] = None
+
+    def read(self) -> Given:
+        import numpy as np
+
+        from bayes.distributions.arrays import real
+
+        kind, (name, first), second = _choose(
+            {"success": self.success, "trials": self.trials, "fail": self.fail},
+            {"total": self.total, "exposure": self.exposure},
+            {"estimate": self.estimate, "se": self.se},
+        )
+        flags.same_length(len(first), f"--{name}", **vars(self))
+        first = real(first)
+        second = np.ones_like(first) if second is None else real(second) + first * (self.fail is not None)
+        names = self.names or [f"group {number}" for number in range(1, len(first) + 1)]
+        wrong, why = _faults(kind, first, second)
+        if wrong.any():
+            raise InputError(f"--{name}: {quote(names[wrong.argmax()])}, with {first[wrong.argmax()]:.0f}, {why}")
+        return Given(kind, first, second, names, {"n": len(first), "missing": 0})
+
+
+def _choose(rates: dict[str, Any], counts: dict[str, Any], estimates: dict[str, Any]) -> tuple[Kind, Any, Any]:
+    """The model that the flags given belong to; the name and value of its first flag; and the value of its second."""
+    models: dict[Kind, dict[str, Any]] = {"rates": rates, "counts": counts, "estimates": estimates}
+    used = {kind: given for kind, own in models.items() if (given := flags.present(**own))}
+    if len(used) > 1:
+        one, other, *_ = (given[0] for given in used.values())
+        raise InputError(f"{one} and {other} belong to different models. Give one of them.")
+    if not used:
+        raise InputError(
+            "hier needs to know what the groups hold. Give --success and --trials; or a FILE with --success-column "
+            "and --trials-column, --column and --exposure-column, or --estimate-column and --se-column."
+        )
+    (kind,) = used
+    (name, first), *others = models[kind].items()
+    flags.at_most_one(**dict(others))
+    other, second = next((each for each in others if each[1] is not None), others[0])
+    if kind != "counts" or first is None:
+        together(**{name: first, other: second})
+    return kind, (name, first), second
+
+
+@dataclass(frozen=True)
+class Columns:
+    file: File = None
+    success_column: Annotated[str | None, column_flag("Successes.")] = None
+    trials_column: Annotated[str | None, column_flag("Trials.")] = None
+    fail_column: Annotated[str | None, column_flag("Or failures.")] = None
+    column: Annotated[str | None, column_flag("Counts of events; or, with --by alone, outcomes of 0 and 1.")] = None
+    exposure_column: Annotated[str | None, column_flag("The counts' exposures; 1 a row by default.")] = None
+    estimate_column: Annotated[str | None, column_flag("Estimates.")] = None
+    se_column: Annotated[str | None, column_flag("Their standard errors.")] = None
+    by: Annotated[list[str] | None, flags.text("The groups' names; like rows are added up.", "COLUMN", True)] = None
+
+    section = "Tables"
+
+    @property
+    def named(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("column") and value is not None}
+
+    def read(self, path: str, dialect: Dialect) -> Given:
+        import numpy as np
+
+        from bayes.distributions.arrays import real
+        from bayes.inputs.cells import Field
+        from bayes.inputs.labels import Names
+        from bayes.inputs.observations import MOST_GROUPS, case_warnings, complete_rows
+
+        kind, _, _ = _choose(
+            {
+                "success_column": self.success_column,
+                "trials_column": self.trials_column,
+                "fail_column": self.fail_column,
+            },
+            {"column": self.column, "exposure_column": self.exposure_column},
+            {"estimate_column": self.estimate_column, "se_column": self.se_column},
+        )
+        with dialect.open(path, [*self.named.values(), *(self.by or ())]) as table:
+            values = [table.find(name, flags.present(**{flag: name})[0]) for flag, name in self.named.items()]
+            keys = [table.find(name, "--by") for name in self.by or ()]
+            if len({*values, *keys}) < len(values + keys):
+                raise InputError("two flags name the same column. Give each its own.")
+            keys = keys or _name_column(table, values)
+            labels = [Names(MOST_GROUPS) for _ in keys]
+            fields = [*map(Field, values, _DOMAINS[kind]), *map(Field, keys, labels)]
+            rows = complete_rows(table, fields, MOST_ROWS if self.by else MOST_GROUPS)
+            first, codes = real(rows.batch.columns[0]), rows.batch.columns[len(values) :]
+            second = real(rows.batch.columns[1]) if len(values) > 1 else np.ones_like(first)
+            second = second + first * (self.fail_column is not None)
+            wrong, why = _faults(kind, first, second)
+            rows.batch.require(~wrong, f"the row {why}")
+            leaders = np.arange(len(first))
+            if self.by:
+                if len(values) == 1 and first.max() <= 1:
+                    kind = "rates"
+                leaders, group = _in_order(codes)
+                if kind == "estimates":
+                    message = "this group has an estimate already. Give one row for each group."
+                    rows.batch.require(leaders[group] == np.arange(len(first)), message)
+                first, second = real(np.bincount(group, first)), real(np.bincount(group, second))
+        parts = [[each.names[code] for code in own[leaders].tolist()] for each, own in zip(labels, codes, strict=True)]
+        names = list(map(", ".join, zip(*parts, strict=True)))
+        if not self.by and len(set(names)) < len(first):
+            names = [f"group {number}" for number in range(1, len(first) + 1)]
+        return Given(
+            kind, first, second, names, rows.data, rows.echo, case_warnings(names if self.by else [], "Groups")
+        )
+
+
+def _name_column(table: "Table", taken: list[int]) -> list[int]:
+    """The first column of text, if there is one and its first cells all differ."""
+    texts = [column for column in range(table.layout.width) if column not in taken and not table.is_numeric(column)]
+    return [column for column in texts if len(set(cells := table.sample(column))) == len(cells) > 0][:1]
+
+
+def _in_order(codes: "list[Array]") -> "tuple[Array, Array]":
+    """Each group's first row, in order of first appearance, and each row's group."""
+    import numpy as np
+
+    combined = np.zeros_like(codes[0])
+    for each in codes:
+        _, first, combined = np.unique(combined * (each.max() + 1) + each, return_index=True, return_inverse=True)
+    return np.sort(first), first.argsort().argsort()[combined]

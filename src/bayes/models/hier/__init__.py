@@ -1,0 +1,1 @@
+"""Partial pooling of groups, by quadrature over the two hyperparameters."""
