@@ -10,6 +10,15 @@ from bayes.distributions.quadrature import gauss_legendre
 from bayes.distributions.search import find_root
 
 
+def log_curve(logit: Array, guess: Array) -> tuple[Array, Array]:
+    """log P and log(1 − P), for P = c + (1 − c)·σ(logit)."""
+    shared = np.log1p(np.exp(-abs(logit)))
+    right, wrong = np.minimum(logit, 0) - shared, -np.maximum(logit, 0) - shared
+    if not guess.any():
+        return right, wrong
+    return np.minimum(np.logaddexp(np.log(guess), np.log1p(-guess) + right), 0), np.log1p(-guess) + wrong
+
+
 @dataclass(frozen=True, eq=False)
 class Items(Stack):
     """P(right | θ) = c + (1 − c)·σ(D·a·(θ − b)). Abilities broadcast against the items, on the last axis."""
@@ -29,9 +38,7 @@ class Items(Stack):
 
     def log_chances(self, ability: Numbers) -> tuple[Array, Array]:
         """The logs of the chances of a right and of a wrong answer."""
-        z, guess = real(self.logit(ability)), self.floats.guess
-        right = np.logaddexp(np.log(guess), np.log1p(-guess) + special.log_expit(z))
-        return np.minimum(right, 0), np.log1p(-guess) + special.log_expit(-z)
+        return log_curve(real(self.logit(ability)), self.floats.guess)
 
     def chance(self, ability: Numbers) -> Array:
         guess = self.floats.guess
@@ -117,3 +124,9 @@ def _thinned(points: Array, slope: Array) -> Array:
     """Each item's points, rounded to a power of two below its own scale, so that like items share them."""
     spacing = 2.0 ** np.floor(-np.log2(slope))
     return real(np.round(points / spacing) * spacing).ravel()
+
+
+def rank_items(bank: Items, ability: float, asked: list[int]) -> Array:
+    """The places of the items not yet asked, the most informative first; the earlier of two equals comes first."""
+    left = np.delete(np.arange(len(bank)), asked)
+    return left[np.argsort(-bank.log_information(ability)[left].round(11), kind="stable")]

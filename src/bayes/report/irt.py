@@ -20,13 +20,17 @@ def convention(items: Items, style: Style) -> str:
     return f"P = c + (1 − c)/(1 + exp(−logit)), with logit = D·a·(θ − b) and D = {scaling}."
 
 
-def response_curves(items: Items, names: list[str], abilities: Array) -> tuple[list[Series], tuple[float, float]]:
+def response_curves(items: Items, names: list[str], grid: Array) -> list[Series]:
+    curves = zip(names, items.chance(grid[:, None]).T, strict=False)
+    return [Series(name, grid, y, "line", k) for k, (name, y) in enumerate(curves)]
+
+
+def _first_curves(items: Items, names: list[str], abilities: Array) -> tuple[list[Series], tuple[float, float]]:
     """The first few items' curves, and a range that shows them and these abilities."""
     items = items[:_MOST_CURVES].floats
     ends = np.concatenate([items.difficulty - 3, items.difficulty + 3, abilities - 0.5, abilities + 0.5])
     grid = np.linspace(ends.min(), ends.max(), 160)
-    curves = zip(names, items.chance(grid[:, None]).T, strict=False)
-    return [Series(name, grid, y, "line", k) for k, (name, y) in enumerate(curves)], (grid[0], grid[-1])
+    return response_curves(items, names, grid), (grid[0], grid[-1])
 
 
 def chances_answer(abilities: Array, items: Items, numbers: Array, notes: list[str], data: dict[str, Any]) -> Answer:
@@ -64,7 +68,7 @@ def chances_answer(abilities: Array, items: Items, numbers: Array, notes: list[s
         if style.pictures:
             first = np.sort(np.unique(numbers, return_index=True)[1])
             drawn = np.isin(numbers, numbers[first[:_MOST_CURVES]])
-            series, ends = response_curves(
+            series, ends = _first_curves(
                 items[first], [f"item {n}" for n in numbers[first[:_MOST_CURVES]]], real(abilities[drawn])
             )
             series.append(Series("asked", abilities[drawn], items[drawn].chance(abilities[drawn]), "points"))

@@ -1,0 +1,1 @@
+"""Calibrating a test: the items' response curves and the people's abilities, from a table of answers."""

@@ -1,0 +1,70 @@
+"""A table of right, wrong and missing answers, with people who answered alike counted together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+
+_CHUNK_CELLS = 60_000  # whose work stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Answers:
+    """`right` and `wrong` are booleans, [pattern, item]; `people` has each person's pattern."""
+
+    right: Array
+    wrong: Array
+    people: Array
+
+    @classmethod
+    def of(cls, right: Array, wrong: Array) -> "Answers":
+        packed = np.ascontiguousarray(np.hstack([np.packbits(right, axis=1), np.packbits(wrong, axis=1)]))
+        _, first, people = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+        return cls(right[first], wrong[first], people)
+
+    def only(self, items: Array) -> "Answers":
+        return self if items.all() else Answers(self.right[:, items], self.wrong[:, items], self.people)
+
+    @property
+    def items(self) -> int:
+        return int(self.right.shape[1])
+
+    @cached_property
+    def counts(self) -> Array:
+        return real(np.bincount(self.people))
+
+    @cached_property
+    def complete(self) -> bool:
+        return bool((self.right | self.wrong).all())
+
+    def chunks(self) -> Iterator[tuple[Array, Array, Array]]:
+        """Right and wrong as floats, and the counts, for some patterns at a time."""
+        step = max(_CHUNK_CELLS // self.items, 500)
+        for start in range(0, len(self.right), step):
+            rows = slice(start, start + step)
+            yield real(self.right[rows]), real(self.wrong[rows]), self.counts[rows]
+
+    @cached_property
+    def totals(self) -> Array:
+        """How many got each item right, and how many wrong."""
+        return real(sum(real([counts @ right, counts @ wrong]) for right, wrong, counts in self.chunks()))
+
+    @cached_property
+    def rest_correlations(self) -> Array:
+        """Of each item with the score on the others; NaN where either is constant.
+
+        The score is the mean excess over each item's share right, so that it matters little which were answered.
+        """
+        shares, sums = np.nan_to_num(self.totals[0] / self.totals.sum(axis=0)), np.zeros((5, self.items))
+        for right, wrong, counts in self.chunks():
+            given = right + wrong
+            excess, others = right - given * shares, given.sum(axis=1, keepdims=True) - 1
+            rest = (excess.sum(axis=1, keepdims=True) - excess) * given / np.maximum(others, 1)
+            counts = counts * (others[:, 0] > 0)
+            sums += [counts @ each for each in (given, right, rest, rest * rest, rest * right)]
+        share, mean, square, product = sums[1:] / sums[0]
+        variances = share * (1 - share) * (square - mean**2)
+        return np.where(variances > 1e-14, (product - share * mean) / np.sqrt(variances), np.nan)
