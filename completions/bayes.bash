@@ -36,6 +36,14 @@ _bayes() {
         'gp '*' -'*) offer='--kernel --lengthscale --amplitude --period --noise --mean --header --no-header --delimiter --decimal --skip --encoding --x --y --at --level --inducing --format --json --get --digits --no-plot --help' ;;
         'gp --kernel '*) offer='rbf matern12 matern32 matern52 periodic' ;;
         'gp --format '*) offer='text json csv' ;;
+        'hier '*' -'*) offer='--success --trials --fail --total --exposure --estimate --se --names --success-column --trials-column --fail-column --column --exposure-column --estimate-column --se-column --by --header --no-header --delimiter --decimal --skip --encoding --mu-prior --tau-prior --level --explain --seed --format --json --get --digits --no-plot --help' ;;
+        'hier --format '*) offer='text json csv' ;;
+        'irt-fit '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --id-column --model --method --difficulty-prior --discrimination-prior --level --save-loglik --save-abilities --format --json --get --digits --no-plot --help' ;;
+        'irt-fit --model '*) offer='1pl 2pl 3pl rasch' ;;
+        'irt-fit --method '*) offer='bayes mml' ;;
+        'irt-fit --format '*) offer='text json csv' ;;
+        'irt-next '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --answered --scaling --format --json --get --digits --no-plot --help' ;;
+        'irt-next --format '*) offer='text json csv' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
         'irt-prob --format '*) offer='text json csv' ;;
         'loo '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --r-eff --format --json --get --digits --no-plot --help' ;;
@@ -45,6 +53,10 @@ _bayes() {
         'mcmc --format '*) offer='text json csv' ;;
         'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
         'mh-accept --format '*) offer='text json csv' ;;
+        'mixture '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --data --components --max-components --family --df --method --level --save-loglik --save-labels --format --json --get --digits --no-plot --help' ;;
+        'mixture --family '*) offer='normal t' ;;
+        'mixture --method '*) offer='em gibbs' ;;
+        'mixture --format '*) offer='text json csv' ;;
         'normal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --of --format --json --get --digits --no-plot --help' ;;
         'normal --of '*) offer='variance sd precision' ;;
         'normal --format '*) offer='text json csv' ;;
@@ -64,7 +76,7 @@ _bayes() {
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json csv' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='ab bandit beta changepoint compare completion diagnose dirichlet dist em-step exponential gamma gp irt-prob loo mcmc mh-accept normal optimize poisson regress rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab bandit beta changepoint compare completion diagnose dirichlet dist em-step exponential gamma gp hier irt-fit irt-next irt-prob loo mcmc mh-accept mixture normal optimize poisson regress rule waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes
