@@ -11,6 +11,7 @@ from bayes.errors import InputError
 from bayes.inputs.numbers import Domain
 
 if TYPE_CHECKING:
+    from bayes.distributions.arrays import Array
     from bayes.inputs.chains import DrawReader
     from bayes.inputs.table import Table
     from bayes.selection.loo import Loo
@@ -74,11 +75,21 @@ class LogLikelihoods:
                 if self.transpose:
                     sideways.append(reader.gathered()[0].T)
                     _same_observations(sideways[-1].shape[1], sideways[0].shape[1])
-        matrix, lengths = (np.vstack(sideways), np.array(list(map(len, sideways)))) if sideways else reader.gathered()
-        _several_draws(len(matrix))
+        if sideways:
+            lengths, observations = np.array(list(map(len, sideways))), sideways[0].shape[1]
+
+            def logs(block: slice, /) -> "Array":
+                return np.vstack([each[:, block] for each in sideways])
+        else:
+            (logs, lengths), observations = reader.held(), len(reader.names or ())
+        _several_draws(draws := int(lengths.sum()))
         known = len(lengths) > 1 or (reader.labelled and not self.transpose)
         chains = len(lengths) if known and r_eff is None and FEWEST_DRAWS <= lengths.min() == lengths.max() else None
-        return Loo.of(matrix, chains, None if r_eff is None else float(r_eff)), reader.source, chains
+        return (
+            Loo.of_blocks(logs, draws, observations, chains, None if r_eff is None else float(r_eff)),
+            reader.source,
+            chains,
+        )
 
     def _columns(self, table: "Table", reader: "DrawReader") -> tuple[int, ...]:
         from bayes.inputs.loglik import log_likelihood_columns

@@ -1,7 +1,7 @@
 """Tables of draws: which columns hold what, a sampler's saved warm-up, and which chain each row is of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -71,7 +71,7 @@ class DrawReader:
                 f"it has {len(names)} {what}, and the first file has {len(first)}. Give chains of one model."
             )
         for own, other in zip(names, first, strict=True):
-            if fold(own) != fold(other):
+            if own != other and fold(own) != fold(other):
                 raise InputError(
                     f"its {len(names)} {what} are not the first file's, in that order: it has {quote(own)} "
                     f"in place of {quote(other)}. Give chains of one model."
@@ -104,12 +104,18 @@ class DrawReader:
         self.warmup_rows += warmup
 
     def keep(self, table: Table, columns: tuple[int, ...], gaps: bool = False) -> None:
-        """Hold the table's rows for `gathered`."""
+        """Hold the table's rows for `held` or `gathered`."""
         held = sum(block.size for block, _ in self._blocks)
         for block in self.stream(table, columns, gaps):
             self._blocks.append(block)
             if (held := held + block[0].size) > MOST_VALUES:
                 raise InputError(f"there are over {MOST_VALUES:,} numbers. Thin the draws, or leave out columns.")
+
+    def held(self) -> tuple[Callable[[slice], Array], Array]:
+        """As `gathered`, without a second copy of it all: the function gives a slice of the columns."""
+        blocks, chain = [block for block, _ in self._blocks], np.concatenate([codes for _, codes in self._blocks])
+        order = chain.argsort(kind="stable") if (np.diff(chain) < 0).any() else slice(None)
+        return lambda columns: np.concatenate([block[:, columns] for block in blocks])[order], np.bincount(chain)
 
     def gathered(self) -> tuple[Array, Array]:
         """The rows kept, chain after chain, and each chain's length."""
