@@ -145,3 +145,11 @@ def test_compare_prefers_the_simpler_model_only_within_the_error(bayes, tmp_path
     assert found["models"][1]["se_diff"] == pytest.approx(np.std(elpd[0] - elpd[1], ddof=1) * 40**0.5)
     assert found["preferred"] == "simple" and "prefer the simpler" in bayes.text(line)
     assert bayes.text(f"compare {tmp_path}/poor.csv {tmp_path}/simple.csv").startswith("simple predicts best")
+
+
+def test_a_column_of_words_is_left_out_and_tiny_draws_keep_their_spread(bayes):
+    x = np.random.default_rng(0).normal(size=500)
+    table = csv("model,x,tiny", [("base", value, value * 1e-200) for value in x])
+    usual, tiny = bayes.json("diagnose", table)["parameters"]
+    assert [tiny[key] * 1e200 for key in ("sd", "mcse_mean")] == pytest.approx([x.std(ddof=1), usual["mcse_mean"]])
+    assert "column 'model' is text" in bayes.text("diagnose", table)

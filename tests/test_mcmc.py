@@ -111,3 +111,7 @@ def test_refusals(bayes, flags, said):
 def test_draws_are_not_saved_over_a_redirected_input(bayes):
     line = f"mcmc --log-lik=-(y-x)^2 --init x=0 --save-draws {bayes.folder}/stdin"
     assert "is an input" in bayes.refusal(line, "y\n1\n2\n")
+
+
+def test_a_bare_list_answers_to_any_name(bayes):
+    assert bayes.json("mcmc --log-lik=-(t-m)^2 --init m=0 --draws 400", "1 2 3 4\n")["data"]["n"] == 4

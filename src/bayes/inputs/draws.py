@@ -1,27 +1,35 @@
 """Draws of parameters, from a sampler's files or from plain tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bayes.errors import InputError
 from bayes.inputs.chains import DrawReader, value_columns
 from bayes.inputs.labels import fold
-from bayes.inputs.numbers import BOUND, Domain
+from bayes.inputs.numbers import BOUND, Domain, is_number
 from bayes.inputs.table import Table
 from bayes.sampling.draws import Draws
 
 _DIVERGENT = ("divergent__", "n_divergent__")
 
 
+def _has_number(cell: str) -> bool:
+    return any(map(str.isdigit, cell)) or is_number(cell)
+
+
 @dataclass
 class ParameterReader(DrawReader):
     domain: Domain = BOUND
+    left_out: list[str] = field(default_factory=list)  # columns of words
 
     def add(self, table: Table, file: str | None) -> None:
         """`file` goes into its chains' names.
 
         Stan writes nan for what it could not work out; elsewhere a gap is a fault.
         """
-        if not (columns := value_columns(table)):
+        columns = value_columns(table)
+        words = {column for column in columns if (cells := table.sample(column)) and not any(map(_has_number, cells))}
+        self.left_out += [table.describe(column) for column in sorted(words)]
+        if not (columns := tuple(column for column in columns if column not in words)):
             raise InputError("no column holds a parameter. Give a column for each, and a row for each draw.")
         columns += tuple(column for column, name in enumerate(table.names) if fold(name) in _DIVERGENT)[:1]
         self.match(table, columns, "columns of draws")
@@ -29,6 +37,10 @@ class ParameterReader(DrawReader):
         self.keep(table, columns, gaps=table.layout.stan)
         if file is not None:
             self.chains[known:] = [f"{name} ({file})" for name in self.chains[known:]]
+
+    @property
+    def source(self) -> str:
+        return super().source + "".join(f"; {name} is text, and left out" for name in dict.fromkeys(self.left_out))
 
     def draws(self, warmup: int) -> Draws:
         matrix, lengths = self.gathered()

@@ -113,14 +113,13 @@ def _chain_name(chain: Any, names: Sequence[str]) -> str:
 def faults(draws: Draws, least_ess: float = ENOUGH_ESS, chain_names: Sequence[str] = ()) -> list[str]:
     """Why the chains have not converged, in sentences; none if they have."""
     checks = draws.diagnostics
-    order = checks.worst_first()
     if draws.length < FEWEST_DRAWS:
         return [f"A chain needs at least {FEWEST_DRAWS} draws to be judged, and these have {draws.length}."]
     if checks.constant.all():
         return ["No chain ever moves: the draws are constant, so there is no R-hat or ESS."]
 
-    def named(which: Any) -> str:
-        return some([draws.names[index] for index in order if which[index]])
+    def named(which: Any, merit: Array = -checks.rhat) -> str:
+        return some([draws.names[index] for index in merit.argsort(kind="stable").tolist() if which[index]])
 
     found = []
     if draws.escaped:
@@ -136,7 +135,8 @@ def faults(draws: Draws, least_ess: float = ENOUGH_ESS, chain_names: Sequence[st
         )
     if (low := checks.ess_bulk < least_ess).any():
         found.append(
-            f"The bulk ESS is {'as low as ' * int(low.sum() > 1)}{ess_text(checks.lowest_ess)} for {named(low)}, "
+            f"The bulk ESS is {'as low as ' * int(low.sum() > 1)}{ess_text(checks.lowest_ess)} for "
+            f"{named(low, checks.ess_bulk)}, "
             f"and should be at least {least_ess:.0f}."
         )
     if (unknown := np.isnan(checks.rhat) & ~checks.constant & ~checks.stuck.any(axis=1)).any():

@@ -76,7 +76,7 @@ def _diagnose(x: Array) -> tuple[Array, ...]:
         np.fmax(rhat(scores), rhat(normal_scores(abs(halves - median)))),
         effective_size(scores),
         np.minimum(effective_size(halves <= lower), effective_size(halves <= upper)),
-        ordered.std(axis=1, ddof=1) / np.sqrt(effective_size(halves)),
+        deviation(ordered) / np.sqrt(effective_size(halves / (ordered[:, -1] - ordered[:, 0])[:, None, None])),
     ]
     return *np.where(still.all(axis=1) | ~np.isfinite(ordered[:, [0, -1]]).all(axis=1), np.nan, found), constant, stuck
 
@@ -86,6 +86,13 @@ def quantile(ordered: Array, p: float) -> Array:
     index, share = divmod(p * (ordered.shape[1] - 1), 1)
     below, above = ordered[:, int(index)], ordered[:, min(int(index) + 1, ordered.shape[1] - 1)]
     return real(np.where(below == above, below, (1 - share) * below + share * above))
+
+
+def deviation(ordered: Array) -> Array:
+    """The sd of each sorted row: exactly 0 for a constant, and right where the squares would underflow."""
+    width = ordered[:, -1] - ordered[:, 0]
+    scaled = (ordered - ordered[:, :1]) / np.where(width > 0, width, 1)[:, None]
+    return real(scaled.std(axis=1, ddof=1) * width)
 
 
 def split(x: Array) -> Array:

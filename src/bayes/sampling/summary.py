@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.sampling.columns import in_blocks
-from bayes.sampling.diagnostics import Diagnostics, quantile
+from bayes.sampling.diagnostics import Diagnostics, deviation, quantile
 from bayes.sampling.draws import Draws
 
 
@@ -33,9 +33,9 @@ class Parameters:
             ordered = np.array(flat[:, block].T, dtype=float, order="C")
             ordered.sort()
             centre = quantile(ordered, 0.5)
-            offsets = ordered - centre[:, None]  # so that a constant has an sd of exactly 0
+            offsets = ordered - centre[:, None]  # so that a constant is exactly its own mean
             eti = np.stack([quantile(ordered, tail), quantile(ordered, 1 - tail)], axis=1)
-            return centre + offsets.mean(axis=1), offsets.std(axis=1, ddof=1), centre, eti, _shortest(ordered, level)
+            return centre + offsets.mean(axis=1), deviation(ordered), centre, eti, _shortest(ordered, level)
 
         parts = in_blocks(work, len(draws.names), draws.total, "Summarising")
         mean, sd, median, eti, hdi = map(np.concatenate, zip(*parts, strict=True))

@@ -107,7 +107,7 @@ def _likelihood(dialect: Dialect, path: str, text: str, names: list[str]) -> "tu
     from bayes.inputs.likelihood import Likelihood
 
     columns = [name for name in Expression.parse(text, "--log-lik").variables if name not in names]
-    with dialect.open(path, columns, one_list=True) as table:
+    with dialect.open(path, columns if len(columns) > 1 else (), one_list=True) as table:
         hidden = [
             f"{name} is a parameter, so the column of that name is not used." for name in names if name in table.names
         ]
