@@ -120,14 +120,16 @@ def test_six_separated_rows(bayes, prior):
     assert result["aic"] is None and "separated by 'x'" in result["warnings"][0]
 
 
+@pytest.mark.parametrize("rows", [8, 2])
 @pytest.mark.parametrize("prior", ["laplace", "horseshoe"])
-def test_a_shrinking_prior_in_the_linear_model(bayes, prior):
-    found = by_name(bayes.json(f"regress --y y --coef-prior {prior}", table(x=X, y=Y)))
-    (b, widths), unit = slope_grid(), Y.std(ddof=1)
-    a, t = np.linspace(-3, 3, 61)[:, None, None], np.linspace(-2, 2, 41)[:, None]
-    logs = sum(stats.norm.logpdf((y - Y.mean()) / unit, a + b * z, np.exp(t)) for y, z in zip(Y, Z, strict=True))
-    logs += stats.norm.logpdf(a, 0, 2.5) + log_prior(prior, b, 8) + widths + t - np.exp(t)
-    assert_drawn_from(found["x"], logs, b * unit / X.std(ddof=1))
+def test_a_shrinking_prior_in_the_linear_model(bayes, prior, rows):
+    x, y = X[:rows], Y[:rows]
+    found = by_name(bayes.json(f"regress --y y --coef-prior {prior}", table(x=x, y=y)))
+    (b, widths), t, unit = slope_grid(), np.linspace(-4, 2.5, 66)[:, None], y.std(ddof=1)
+    squares = ((stats.zscore(y, ddof=1) - b[:, None] * stats.zscore(x, ddof=1)) ** 2).sum(axis=1)
+    logs = -squares / np.exp(2 * t) / 2 - (rows - 1) * t - np.log(2.5**2 + np.exp(2 * t) / rows) / 2  # over intercepts
+    logs += log_prior(prior, b, rows) + widths + t - np.exp(t)
+    assert_drawn_from(found["x"], logs, b * unit / x.std(ddof=1))
     assert_drawn_from(found["sigma"], logs, np.exp(t) * unit)
 
 

@@ -17,6 +17,7 @@ from bayes.models.regression.shrinkage import Precisions
 
 _SETTLING = (10, 25, 50, 100)  # the steps of the warm-up at which the likelihood is expanded afresh
 _ROUNDING = 1e-14  # of the information's diagonal, which keeps it positive definite for collinear columns
+_SCALE_STRIDES = ((1.0, 0.0), (0.3, 1.0))  # in log σ and the log overall precision, which rise together
 
 
 class Gibbs:
@@ -27,6 +28,7 @@ class Gibbs:
         self._size, self._linear = problem.size, isinstance(problem.family, Normal)
         self._parts = [gaps.whole.compact, gaps.filled] if gaps else [problem.compact]
         self._precisions = Precisions(prior, chains, problem.width, problem.size)
+        self._crowded = self._linear and self._precisions.learns and not gaps and problem.width >= problem.size
         peak = find_peak(gaps.completed() if gaps else problem, Prior().precisions(problem.width))
         self._likelihoods = [part.log_likelihood for part in self._parts] if gaps else [quick_likelihood(problem, peak)]
         noise = generator.standard_normal((chains, problem.width + 1))
@@ -55,7 +57,10 @@ class Gibbs:
     def _step(self) -> Array:
         if self._gaps:
             self._gaps.redraw(self._w, self._spread, self._generator)
-        self._draw_coefficients(self._precisions.draw(self._w, self._generator))
+        self._precisions.redraw(self._w, self._generator)
+        if self._crowded:
+            self._walk_scales()
+        self._draw_coefficients(self._precisions.at(self._precisions.overall))
         if self._family.spread_name is None:
             return self._w
         self._spread = self._draw_sigma() if self._linear else self._walk_spread()
@@ -106,6 +111,35 @@ class Gibbs:
             low, high = np.where(angle < 0, angle, low), np.where(angle < 0, high, angle)
             angle = low + (high - low) * generator.random(chains)
         return w
+
+    def _walk_scales(self) -> None:
+        """Metropolis steps of σ and the overall scale, with the coefficients integrated out.
+
+        Where coefficients outnumber the rows, they would otherwise hold both nearly still.
+        """
+        part, prior, generator = self._parts[0], self._precisions, self._generator
+
+        def height(spread: Array, overall: Array) -> Array:
+            precisions = prior.at(overall)
+            # The outcome's covariance, bordered by the outcome: the factor's last row is then the whitened outcome.
+            bordered = np.full((len(spread), len(part.y) + 1, len(part.y) + 1), 1e100)
+            bordered[:, :-1, :-1] = (part.z.T / precisions[:, None]) @ part.z
+            bordered[:, rows, rows] = bordered[:, rows, rows] * (1 + _ROUNDING) + np.exp(2 * spread)
+            bordered[:, -1, :-1] = bordered[:, :-1, -1] = part.y
+            root = np.linalg.cholesky(bordered)
+            twice = 2 * np.log(root[:, rows, rows]).sum(axis=1) + (root[:, -1, :-1] ** 2).sum(axis=1)
+            twice += np.log(precisions).sum(axis=1)
+            own = (1 + len(rows) - self._size) * spread - np.exp(spread)
+            return real(own + prior.log_prior(overall) - twice[:, None] / 2)
+
+        rows = np.arange(len(part.y))
+        level = height(self._spread, prior.overall)
+        for strides in _SCALE_STRIDES:
+            one, other = generator.standard_normal((2, *level.shape)) * np.exp(generator.uniform(-1, 1, level.shape))
+            spread, overall = self._spread + strides[0] * one, prior.overall * np.exp(strides[1] * (one + other / 2))
+            accepted = generator.standard_exponential(level.shape) > level - (reached := height(spread, overall))
+            self._spread, level = np.where(accepted, spread, self._spread), np.where(accepted, reached, level)
+            prior.overall = np.where(accepted, overall, prior.overall)
 
     def _draw_sigma(self) -> Array:
         """Proposed from the likelihood alone, and accepted by the prior."""

@@ -18,35 +18,45 @@ def horseshoe_scale(prior: Prior, rows: int) -> float:
 
 
 class Precisions:
-    """The prior precision of each chain's coefficients, the intercept first."""
+    """Of each chain's coefficients. Shrinking adds local × overall to the fixed precision of all but the intercept."""
 
     def __init__(self, prior: Prior, chains: int, width: int, rows: int) -> None:
         self._prior, self._scale = prior, horseshoe_scale(prior, rows)
-        self._fixed = np.tile(prior.precisions(width), (chains, 1))
-        if prior.kind == "laplace" and prior.scale:
-            self._fixed[:, 1:] = 0
-        self._local, self._global = np.ones((chains, width - 1)), np.ones((chains, 1))
+        self.learns = prior.kind == "horseshoe" or (prior.kind == "laplace" and not prior.scale)
+        self._fixed = prior.precisions(width)
+        if prior.shrinks and not self.learns:
+            self._fixed[1:] = 0
+        self._local: Array = np.full((chains, width - 1), float(prior.shrinks))
+        self.overall: Array = np.full((chains, 1), 1.0 if self.learns or not prior.scale else prior.scale**-2)
 
-    def draw(self, w: Array, generator: np.random.Generator) -> Array:
-        precisions = self._fixed.copy()
-        if self._prior.shrinks:
-            step = self._laplace if self._prior.kind == "laplace" else self._horseshoe
-            precisions[:, 1:] += step(abs(w[:, 1:]), generator)
+    def at(self, overall: Array) -> Array:
+        precisions = np.tile(self._fixed, (len(overall), 1))
+        precisions[:, 1:] += self._local * overall
         return precisions
 
-    def _laplace(self, sizes: Array, generator: np.random.Generator) -> Array:
-        """Given its coefficient, a precision is inverse Gaussian."""
-        if self._prior.scale:
-            rate = real(1 / self._prior.scale)
-        else:
-            rate = generator.gamma(1 + sizes.shape[1], 1 / (LAPLACE_RATE + sizes.sum(axis=1, keepdims=True)))
-        return real(rate**2 * generator.wald(1 / np.maximum(rate * sizes, 1e-7), 1))
+    def log_prior(self, overall: Array) -> Array:
+        """Of log overall, with the coefficients' normalising constants."""
+        fall = (
+            np.log1p(overall * self._scale**2) if self._prior.kind == "horseshoe" else LAPLACE_RATE * np.sqrt(overall)
+        )
+        return real(len(self._fixed) / 2 * np.log(overall) - fall)
 
-    def _horseshoe(self, sizes: Array, generator: np.random.Generator) -> Array:
+    def redraw(self, w: Array, generator: np.random.Generator) -> None:
+        if self._prior.shrinks:
+            step = self._laplace if self._prior.kind == "laplace" else self._horseshoe
+            step(abs(w[:, 1:]), generator)
+
+    def _laplace(self, sizes: Array, generator: np.random.Generator) -> None:
+        """The overall precision is 1/scale². Given its coefficient, a local one is inverse Gaussian."""
+        if self.learns:
+            rate = LAPLACE_RATE + sizes.sum(axis=1, keepdims=True)
+            self.overall = real(generator.gamma(1 + sizes.shape[1], 1 / rate)) ** 2
+        self._local = real(generator.wald(1 / np.maximum(np.sqrt(self.overall) * sizes, 1e-7), 1))
+
+    def _horseshoe(self, sizes: Array, generator: np.random.Generator) -> None:
         """The precision for a half-Cauchy scale is a gamma whose rate is a gamma, so every step is a gamma draw."""
         rates, fresh = generator.standard_exponential((2, *sizes.shape))
-        self._local = fresh / (rates / (1 + self._local) + self._global * sizes**2 / 2)
-        rate = generator.standard_exponential(self._global.shape) / (self._scale**-2 + self._global)
+        self._local = fresh / (rates / (1 + self._local) + self.overall * sizes**2 / 2)
+        rate = generator.standard_exponential(self.overall.shape) / (self._scale**-2 + self.overall)
         rate += (self._local * sizes**2).sum(axis=1, keepdims=True) / 2
-        self._global = generator.standard_gamma((sizes.shape[1] + 1) / 2, rate.shape) / rate
-        return real(self._local * self._global)
+        self.overall = generator.standard_gamma((sizes.shape[1] + 1) / 2, rate.shape) / rate
