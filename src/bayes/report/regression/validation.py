@@ -9,6 +9,7 @@ from bayes.models.regression.selection import Candidate, Selection
 from bayes.models.regression.terms import Coding
 from bayes.models.regression.validation import LeftOut, Score
 from bayes.report.blocks import Block, Heading, Note, Table
+from bayes.report.loo import loo_tree, loo_warnings
 from bayes.report.style import Style
 from bayes.report.waic import waic_tree
 
@@ -32,12 +33,7 @@ class Validation:
         return " + ".join(self._terms(candidate)) or "intercept only"
 
     def warnings(self) -> list[str]:
-        found = []
-        if self.loo and not self.loo.refitted and (loo := self.loo.loo).unreliable.any():
-            found.append(
-                f"Pareto k is above {loo.k_limit:.2g} for {loo.unreliable.sum()} of {loo.observations} rows, so "
-                "PSIS-LOO and WAIC are unreliable here. Use --kfold, which refits."
-            )
+        found = loo_warnings(self.loo.loo) if self.loo and not self.loo.refitted else []
         if self.kfold and self.kfold.doubtful:
             found.append("The chains of some folds did not converge, so the K-fold score is rough. Try more --draws.")
         candidates = self.selection.candidates if self.selection else []
@@ -52,17 +48,9 @@ class Validation:
     def tree(self) -> dict[str, Any]:
         tree: dict[str, Any] = {}
         if self.loo:
-            waic = {key: value for key, value in waic_tree(self.loo.waic).items() if key != "pointwise"}
-            own = self.loo.loo
-            loo = {
-                "elpd_loo": own.elpd,
-                "se": own.se,
-                "p_loo": own.p_loo,
-                "looic": -2 * own.elpd,
-                "pareto_k": own.pareto_k,
-                "refitted": self.loo.refitted,
-            }
-            tree |= {"loo": loo | {key: waic[key] for key in ("elpd_waic", "p_waic", "waic")}, "waic": waic}
+            loo, waic = loo_tree(self.loo.loo), waic_tree(self.loo.waic)
+            del loo["pointwise"], waic["pointwise"]
+            tree |= {"loo": loo | {"refitted": self.loo.refitted, "waic": waic["waic"]}, "waic": waic}
         if self.kfold:
             tree["kfold"] = {"k": self.folds, "elpd_kfold": self.kfold.elpd, "se": self.kfold.se}
         if selection := self.selection:
@@ -97,7 +85,7 @@ class Validation:
             header = ["criterion", "elpd", "se", "−2 elpd", "effective parameters"][: 5 if self.loo else 4]
             yield Table(header, [row[: len(header)] for row in cells])
         if self.loo and (count := self.loo.refitted):
-            rows_named = style.count(count, "row")
+            rows_named = "row" if count == 1 else f"{count} rows"
             yield Note([f"LOO refits without the {rows_named} whose Pareto k is too high; WAIC has no such remedy."])
         if self.selection:
             yield from self._selection_blocks(self.selection, style)
