@@ -114,6 +114,8 @@ def test_predictions_use_the_new_rows_exposure(bayes, tmp_path):
     assert one["eti_observation"][0] < one["eti"][0] < one["eti"][1] < one["eti_observation"][1]
     (tmp_path / "new.csv").write_text("t,g\n1,b\n1,zebra\n")
     assert "line 3, column 'g': the category 'zebra'" in bayes.refusal(line, COUNTS)
+    (tmp_path / "new.csv").write_text("t\n1\n-1e6\n")
+    assert "row 2 is so far" in bayes.refusal(line.replace("--exposure-column", "--x"), COUNTS)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +143,7 @@ def test_predictions_use_the_new_rows_exposure(bayes, tmp_path):
         ("--exposure-column x", GROUPS, "is for counts"),
         ("--coef-prior flat --coef-scale 1", GROUPS, "--coef-scale"),
         ("--kfold 10", GROUPS, "9 rows cannot make 10 folds"),
+        ("--select --coef-prior laplace", "x,y\n1,2\n2,5\n", "--select needs 4 rows"),
         ("--warmup 10", GROUPS, "exact"),
         ("--missing impute --loo", GROUPS + "a,,3\n", "--loo scores whole rows"),
     ],

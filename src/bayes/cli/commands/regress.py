@@ -65,6 +65,12 @@ class Choosing:
 
     section = "Choosing terms"
 
+    def require_rows(self, rows: int) -> None:
+        if rows < 4:
+            flags.refuse(f"needs 4 rows or more, and there are {rows}. Leave it out.", **vars(self))
+        if self.kfold and self.kfold > rows:
+            raise InputError(f"--kfold: {rows} rows cannot make {self.kfold} folds. Give fewer, or use --loo.")
+
     def validate(self, result: "Regression") -> "Validation":
         from bayes.models.regression.selection import Selection
         from bayes.models.regression.validation import Validator
@@ -125,10 +131,7 @@ def regress(
             flags.refuse(reason, **vars(choosing), save_loglik=save_loglik)
         if is_exact(data.family, prior, bool(data.gaps)):
             flags.refuse("is not needed, as this posterior is exact. Leave it out.", warmup=sampling.warmup)
-        if choosing.kfold and (choosing.kfold > data.rows.count or data.rows.count < 4):
-            raise InputError(
-                f"--kfold: {data.rows.count} rows cannot make {choosing.kfold} folds. Give fewer, or use --loo."
-            )
+        choosing.require_rows(data.rows.count)
         plan = sampling.plan(GIBBS_CHAINS) if prior.shrinks or data.gaps else sampling.plan()
         result = Regression.of(data, prior, plan, level)
         fit, forecast = result.fit, None

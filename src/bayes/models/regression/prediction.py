@@ -6,6 +6,7 @@ import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array
+from bayes.errors import InputError
 from bayes.models.regression.data import Rows
 from bayes.models.regression.families import Normal
 from bayes.models.regression.fit import Fit
@@ -31,7 +32,13 @@ class Predictions:
         for number, piece in enumerate(new.pieces(step)):
             progress.report("Predicting", number * step / rows.count)
             parts.append(_exact(fit, piece, level) if fit.exact else _drawn(fit, piece, level, generator))
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        found = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        if (far := ~np.isfinite(found.eti).all(axis=1)).any():
+            raise InputError(
+                f"--predict-from: row {far.argmax() + 1} is so far from the data that its mean is too large to "
+                "calculate. Check its units, or delete it."
+            )
+        return found
 
 
 def _exact(fit: Fit, new: Problem, level: float) -> tuple[Array, ...]:
