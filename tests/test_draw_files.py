@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parent / "stored"
 
 
 def csv(header, rows):
