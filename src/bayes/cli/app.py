@@ -4,8 +4,9 @@ import importlib
 import pkgutil
 import sys
 import warnings
+from contextlib import nullcontext
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from typer.core import TyperGroup
@@ -13,11 +14,14 @@ from typer.core import TyperGroup
 import bayes
 from bayes.cli import commands
 from bayes.cli.command import Command, Context, Topic, write_section
-from bayes.cli.output import Reply
+from bayes.cli.output import Output, Reply
 from bayes.cli.waiting import progress_bar
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 from bayes.report.terminal import Terminal, wrap
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
 
 _HELP = """\
 A Bayesian calculator. Give it a prior and some data, in flags or as a CSV file or pipe, and it prints the
@@ -56,7 +60,10 @@ class App(TyperGroup):
         formatter.write_paragraph()
         formatter.write_text("bayes COMMAND --help has each command's flags, and bayes --version the version.")
 
-    def reply(self, args: list[str]) -> Reply:
+    def answer(self, args: list[str]) -> "tuple[Answer, Output]":
+        return self.get_command(None, args[0]).answer(args[1:])
+
+    def reply(self, args: list[str], batch: Output | None = None) -> Reply:
         """Raises InputError for input that cannot be answered."""
         name, *rest = args or ["--help"]
         settings: dict[str, Any] = {"terminal_width": max(min(typer.get_terminal_size().columns, 100) - 1, 30)}
@@ -70,7 +77,7 @@ class App(TyperGroup):
             )
         command = self.get_command(None, name)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # log 0 = −inf is meant
-            return command.invoke(command.make_context(name, rest, **settings))
+            return command.invoke(command.make_context(name, rest, obj=batch, **settings))
 
 
 app = App(name="bayes", rich_markup_mode=None)
@@ -79,12 +86,10 @@ app = App(name="bayes", rich_markup_mode=None)
 def run(args: list[str]) -> int:
     """Returns the exit status."""
     try:
-        with progress_bar():
+        # A batch writes as it goes, and on a terminal that shows its progress.
+        with nullcontext() if args[:1] == ["batch"] and sys.stdout.isatty() else progress_bar():
             reply = app.reply(args)
-        for warning in reply.warnings:
-            say(f"Warning: {warning}")
-        sys.stdout.buffer.write(reply.stdout)
-        sys.stdout.buffer.flush()
+        deliver(reply)
     except InputError as error:
         say(f"Error: {error}")
         return 2
@@ -92,6 +97,13 @@ def run(args: list[str]) -> int:
         say(f"Error: the output cannot be written: {error.strerror}. Send it somewhere else.")
         return 2
     return reply.status
+
+
+def deliver(reply: Reply) -> None:
+    for warning in reply.warnings:
+        say(f"Warning: {warning}")
+    sys.stdout.buffer.write(reply.stdout)
+    sys.stdout.buffer.flush()
 
 
 def say(message: str) -> None:

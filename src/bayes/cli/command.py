@@ -7,7 +7,7 @@ from dataclasses import is_dataclass, replace
 from difflib import get_close_matches
 from enum import Enum
 from functools import cache
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import typer
 from typer.core import TyperCommand
@@ -18,6 +18,9 @@ from bayes.cli.startup import prepare_libraries
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
 Context = Any  # typer keeps the classes of its contexts and formatters private
 
 
@@ -26,6 +29,7 @@ class Topic(Enum):
 
     CONJUGATE = "Update a prior with data"
     BY_HAND = "One step by hand"
+    HOMEWORK = "Homework"
     COMPARE = "Compare and decide"
     SAMPLING = "Sample and diagnose"
     FITTING = "Fit a model to a table"
@@ -85,14 +89,25 @@ class Command(TyperCommand):
         return []
 
     def invoke(self, ctx: Context) -> Reply:
+        """The context's object is the output flags of the batch that this run is in, if any."""
         if "--help" in ctx.params:
             return Reply.of_help(ctx.get_help())
-        output, arguments = Output(**_bind(Output, ctx.params)), _bind(self.function, ctx.params)
-        if "--json" not in self.flags:
-            reply: Reply = self.function(**arguments)
+        if "--get" not in self.flags:
+            reply: Reply = self.function(**_bind(self.function, ctx.params))
             return reply
+        answer, output = self._answer(ctx.params)
+        return output.within(ctx.obj or Output()).render(answer, self.name or "")
+
+    def answer(self, args: list[str]) -> "tuple[Answer, Output]":
+        """The result itself, and the form that was asked for."""
+        if "--get" not in self.flags or {"--help", "-h"} & set(args):
+            raise InputError(f"bayes {' '.join([self.name or '', *args])} calculates nothing. Run it on its own.")
+        return self._answer(self._read(args))
+
+    def _answer(self, values: dict[str, Any]) -> "tuple[Answer, Output]":
+        output, arguments = Output(**_bind(Output, values)), _bind(self.function, values)
         prepare_libraries(self.threads)
-        return output.render(self.function(**arguments), self.name or "")
+        return self.function(**arguments), output
 
     def _read(self, args: list[str]) -> dict[str, Any]:
         values: dict[str, Any] = {}

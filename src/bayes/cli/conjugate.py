@@ -1,11 +1,12 @@
 """What every conjugate command does once it has its model, priors and observations."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
+from bayes.cli.homework import Explain as Explain
+from bayes.cli.homework import Homework
 from bayes.cli.observe import Value
 from bayes.cli.priors import Priors
 from bayes.cli.questions import QuestionFlags
@@ -17,19 +18,19 @@ if TYPE_CHECKING:
     from bayes.conjugate.model import Model
     from bayes.inputs.observations import Observed
     from bayes.report.answer import Answer
-    from bayes.report.blocks import Step
     from bayes.report.outcome import Wording
-    from bayes.report.style import Style
+    from bayes.tutor.lesson import Lesson
+    from bayes.tutor.slips import Tutor
 
 Of = Annotated[
     str | None,
     flags.choice("Turn the questions to this measure of spread.", "variance", "sd", "precision").under("Questions"),
 ]
-Explain = Annotated[bool, flags.switch("Show the working.").under("Output")]
 
 
 @dataclass(frozen=True)
 class InquiryFlags(QuestionFlags):
+    homework: Homework = Homework()  # noqa: RUF009 (frozen)
     predict: Annotated[Value, flags.number(POSITIVE, "Turn the questions to the next N observations.", "N")] = None
     null: Annotated[
         list[Fraction] | None, flags.numbers(REAL, "The Bayes factor for this value against the prior.", "X…")
@@ -42,9 +43,9 @@ class Family:
 
     model: "Model[Any, Any]"
     wording: "Wording"
+    lesson: "Lesson"
     parameter: Domain  # what --null may be
     future: Domain = SIZE  # what --predict may be
-    steps: "Callable[[Analysis[Any, Any], Style], Iterable[Step]] | None" = None
 
 
 def answer(
@@ -58,6 +59,7 @@ def answer(
     from bayes.report.conjugate_tree import conjugate_rows, conjugate_tree
     from bayes.report.outcome import Outcome
 
+    blank = priors.blank
     if priors.saved is not None:
         from bayes.cli.chaining import carried_over
 
@@ -75,16 +77,19 @@ def answer(
     outcome = Outcome(
         each, mixed, observed, family.wording, priors.notes, priors.saved.first_prior if priors.saved else None
     )
-    steps = family.steps
-    if steps and (len(each) > 1 or observed.groups is not None):
-        raise InputError("--explain works one problem. Give one --prior, and leave out --by.")
-    return Answer(
+    plain = Answer(
         lambda: conjugate_tree(outcome),
         lambda style: conjugate_blocks(outcome, style),
         observed.warnings,
         table=lambda: conjugate_rows(outcome),
-        steps=(lambda style: steps(each[0], style)) if steps else None,
     )
+
+    def tutor() -> "Tutor":
+        from bayes.tutor.conjugate import conjugate_tutor
+
+        return conjugate_tutor(family.lesson, outcome, blank)
+
+    return asked.homework.added(plain, tutor)
 
 
 def _check_inquiry(

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Annotated, Any
 
 from bayes.cli import flags
-from bayes.cli.observe import Value, precision_of
+from bayes.cli.observe import Value, precision_of, spread_kind
 from bayes.cli.priors import SPREAD, MomentFlags, Priors, PriorWords, prior_flag
 from bayes.errors import InputError
 from bayes.inputs.numbers import (
@@ -128,6 +128,14 @@ class GammaPriorFlags(MomentFlags):
 @dataclass(frozen=True)
 class NormalPriorFlags(MomentFlags):
     prior: Annotated[list[list[str]] | None, prior_flag(_HELP, "MEAN sd=S")] = None
+
+    @property
+    def spread_kind(self) -> str | None:
+        """Which of sd, variance and precision the first prior was typed as."""
+        if self.prior and len(self.prior[0]) + ("," in self.prior[0][0]) > 1:
+            named = next(iter(PriorWords.of(self.prior[0]).named), "precision")
+            return "variance" if named == "var" else named
+        return spread_kind(self.prior_sd, self.prior_var, self.prior_precision)
 
     def for_mean(self, bare_is_precision: bool) -> Priors:
         import numpy as np

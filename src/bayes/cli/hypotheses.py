@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
     from bayes.inputs.observations import Observed
     from bayes.models.rule import Likelihoods
+    from bayes.tutor.likelihoods import Origin
 
 Values = list[Fraction] | None
 MOST_HYPOTHESES = 10**7
@@ -33,6 +34,7 @@ class Problem:
     """The likelihoods, and whatever else their source says of the hypotheses."""
 
     likelihoods: "Likelihoods"
+    origin: "Origin"
     observed: str
     data: dict[str, Any]
     notes: list[str]
@@ -117,13 +119,17 @@ class CandidateFlags:
             raise InputError("--model normal needs the data's known spread. Add --sd, --var or --precision.")
         sample = self.sample.observe(source, numbers or None, self.n, needs_sd=False)
         n = int(sample.data.n[0])
-        return replace(_weigh(NormalMeanModel(precision), sample, values, f"{n} value{'s' * (n != 1)}"), names=names)
+        return replace(
+            _weigh(NormalMeanModel(precision), sample, values, f"{n} value{'s' * (n != 1)}", self.spread.kind),
+            names=names,
+        )
 
 
-def _weigh(model: Any, observed: "Observed[Any]", values: "Array", seen: str) -> Problem:
+def _weigh(model: Any, observed: "Observed[Any]", values: "Array", seen: str, spread: str = "") -> Problem:
     import numpy as np
 
     from bayes.models.rule import Likelihoods
+    from bayes.tutor.likelihoods import Modelled
 
     data = observed.data
     likelihoods = Likelihoods.of_values(model, data, values, observed.ordered)
@@ -137,7 +143,14 @@ def _weigh(model: Any, observed: "Observed[Any]", values: "Array", seen: str) ->
     path = (
         None if steps is None else (steps.n, np.where(steps.n == 0, 0, model.log_likelihood(steps, values[:, None])).T)
     )
-    return Problem(likelihoods, seen if data.n[0] else "no data", echoed, notes, path=path)
+    return Problem(
+        likelihoods,
+        Modelled(model, observed, values, spread),
+        seen if data.n[0] else "no data",
+        echoed,
+        notes,
+        path=path,
+    )
 
 
 def from_likelihoods(likelihood: list[list[Fraction]]) -> Problem:
@@ -154,11 +167,17 @@ def _observations(likelihoods: "Array") -> Problem:
 
     from bayes.distributions.arrays import log
     from bayes.models.rule import Likelihoods
+    from bayes.tutor.likelihoods import Typed
 
     count = len(likelihoods)
     path = np.arange(1, count + 1), log(likelihoods).cumsum(axis=0)
     return Problem(
-        Likelihoods.product(likelihoods), f"{count} observation{'s' * (count > 1)}", {"n": count}, [], path=path
+        Likelihoods.product(likelihoods),
+        Typed(likelihoods),
+        f"{count} observation{'s' * (count > 1)}",
+        {"n": count},
+        [],
+        path=path,
     )
 
 

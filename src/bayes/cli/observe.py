@@ -193,9 +193,17 @@ class SpreadFlags:
     precision: Annotated[Value, flags.number(POSITIVE, "Or its precision, 1/variance.", "T")] = None
 
     @property
+    def kind(self) -> str:
+        return spread_kind(self.sd, self.var, self.precision) or ""
+
+    @property
     def known_precision(self) -> Value:
         flags.at_most_one(**vars(self))
         return precision_of(self.sd, self.var, self.precision)
+
+
+def spread_kind(sd: object, var: object, precision: object) -> str | None:
+    return "sd" if sd else "variance" if var else "precision" if precision else None
 
 
 def precision_of(sd: Value = None, var: Value = None, precision: Value = None) -> Value:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
+from bayes.report.blocks import Block
+from bayes.report.style import Style
 from bayes.report.terminal import Terminal
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
-    from bayes.report.style import Style
 
 _TERMINAL_ROWS = 20
 
@@ -29,13 +30,17 @@ class Reply:
         return cls("".join(f"{terminal.safe(line)}\n" for line in text.splitlines()).encode(terminal.encoding))
 
 
+Digits = Annotated[int | None, flags.whole(1, 17, "Significant digits in text; 4 by default.")]
+NoPlot = Annotated[bool, flags.switch("Leave out the plot.")]
+
+
 @dataclass(frozen=True)
 class Output:
-    format: Annotated[str | None, flags.choice("Text by default.", "text", "json", "csv")] = None
+    format: Annotated[str | None, flags.choice("Text by default.", "text", "json", "csv", "markdown", "latex")] = None
     json: Annotated[bool, flags.switch("Short for --format json.")] = False
     get: Annotated[str | None, flags.text("Print one value of the JSON, such as mean or above.0.p.", "PATH")] = None
-    digits: Annotated[int | None, flags.whole(1, 17, "Significant digits in text; 4 by default.")] = None
-    no_plot: Annotated[bool, flags.switch("Leave out the plot.")] = False
+    digits: Digits = None
+    no_plot: NoPlot = False
 
     section = "Output"
 
@@ -43,32 +48,67 @@ class Output:
         flags.at_most_one(json=self.json, format=None if self.format == "json" else self.format)
         flags.at_most_one(get=self.get, format=None if self.format in ("json", "text") else self.format)
 
-    def render(self, answer: "Answer", command: str) -> Reply:
-        from bayes.report.style import Style
+    def within(self, batch: "Output") -> "Output":
+        """A line's flags, with its batch's in place of those it lacks. A document has one format."""
+        chosen = self.format or self.json or self.get is not None
+        form = batch if batch.is_document or not chosen else self
+        return Output(form.format, form.json, form.get, self.digits or batch.digits, self.no_plot or batch.no_plot)
 
-        terminal = Terminal.of(sys.stdout)
-        if self.json or self.format == "json" or self.get is not None:
-            stdout = self._json(answer, command, Style(self.digits or 4), terminal)
+    @property
+    def is_json(self) -> bool:
+        return self.json or self.format == "json"
+
+    @property
+    def is_document(self) -> bool:
+        return self.format in ("markdown", "latex")
+
+    @property
+    def style(self) -> Style:
+        on_screen = sys.stdout.isatty() and not (self.is_json or self.is_document)
+        return Style(self.digits or 4, not self.no_plot, _TERMINAL_ROWS if on_screen else None)
+
+    def render(self, answer: "Answer", command: str) -> Reply:
+        if self.is_json or self.get is not None:
+            stdout = self._json(answer.whole_tree(command, self.style))
         elif self.format == "csv":
             from bayes.report.csv import write_csv
 
-            table = write_csv(answer.rows())
-            lines = map(terminal.safe, table.splitlines()) if terminal.interactive else [table[:-1]]
-            stdout = "".join(f"{line}\n" for line in lines).encode(errors="replace")
+            flags.refuse("has no place in a CSV. Choose another --format.", explain=answer.steps)
+            stdout = _raw(write_csv(answer.rows()))
         else:
-            from bayes.report.text import write_text
-
-            style = Style(self.digits or 4, not self.no_plot, _TERMINAL_ROWS if terminal.interactive else None)
-            stdout = write_text(answer.all_blocks(style), terminal).encode(terminal.encoding)
+            stdout = self.written(answer.all_blocks(self.style))
         return Reply(stdout, answer.warnings, answer.status)
 
-    def _json(self, answer: "Answer", command: str, style: "Style", terminal: Terminal) -> bytes:
-        from bayes.report.tree import pick, to_json
+    def written(self, blocks: Sequence[Block]) -> bytes:
+        if self.format == "markdown":
+            from bayes.report.markdown import write_markdown
 
-        tree: Any = answer.whole_tree(command, style)
+            return write_markdown(blocks).encode()
+        if self.format == "latex":
+            from bayes.report.latex import write_latex
+
+            return write_latex(blocks).encode()
+        from bayes.report.text import write_text
+
+        terminal = Terminal.of(sys.stdout)
+        return write_text(blocks, terminal).encode(terminal.encoding)
+
+    def pick(self, tree: dict[str, Any]) -> Any:
+        from bayes.report.tree import locate
+
+        return locate(tree, self.get or "", f"--get {self.get}")[0]
+
+    def _json(self, tree: dict[str, Any]) -> bytes:
+        from bayes.report.tree import to_json
+
         if self.get is None:
-            return to_json(tree, indent=terminal.interactive) + b"\n"
-        value = pick(tree, self.get)
-        if isinstance(value, str):
-            return (terminal.safe(value) if terminal.interactive else value).encode(errors="replace") + b"\n"
-        return to_json(value) + b"\n"
+            return to_json(tree, indent=sys.stdout.isatty()) + b"\n"
+        value = self.pick(tree)
+        return _raw(f"{value}\n") if isinstance(value, str) else to_json(value) + b"\n"
+
+
+def _raw(text: str) -> bytes:
+    """Users' text as it is for a file or a pipe; a terminal is sent no control characters."""
+    if sys.stdout.isatty():
+        text = "".join(f"{Terminal().safe(line)}\n" for line in text.splitlines())
+    return text.encode(errors="replace")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -45,6 +45,7 @@ class Priors:
     notes: list[str]
     log_weights: "Array | None" = None  # [prior, record]
     saved: Saved | None = None  # then the beliefs are only a pattern, until `chaining` fills it in
+    blank: list[Any] = field(default_factory=list)  # the family's named priors, which say little
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,13 @@ class PriorFlags:
         weights = (
             None if self.prior_weights is None else log(np.array(self.prior_weights) / sum(self.prior_weights))[:, None]
         )
-        return Priors([belief for belief, _ in found], [note for _, note in found], weights, self.prior_from)
+        return Priors(
+            [belief for belief, _ in found],
+            [note for _, note in found],
+            weights,
+            self.prior_from,
+            [belief for belief, _ in keywords.values()],
+        )
 
     @staticmethod
     def _build(given: list[str], ways: "Mapping[tuple[str, ...], Callable[[], Distribution]]") -> "Distribution":

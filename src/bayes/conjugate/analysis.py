@@ -62,13 +62,18 @@ class Analysis(Generic[Belief, Data]):
         return [self.model.update(prior, self.data) for prior in self._operands]
 
     @cached_property
-    def _log_joints(self) -> Array:
+    def log_marginals(self) -> Array:
+        """[component, record]"""
         each = np.full((len(self.priors), len(self.data)), np.nan)
         for row, prior in zip(each, self._operands, strict=True):
             if prior.proper.any():
                 marginal = np.where(self.data.n == 0, 0, self.model.log_marginal(prior, self.data))
                 row[:] = np.where(prior.proper, marginal, np.nan)
-        return real(self.prior_log_weights + each)
+        return each
+
+    @property
+    def _log_joints(self) -> Array:
+        return real(self.prior_log_weights + self.log_marginals)
 
     @cached_property
     def log_weights(self) -> Array:

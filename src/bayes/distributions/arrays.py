@@ -44,6 +44,8 @@ def real(values: Numbers) -> Array:
 def ratio(top: Numbers, bottom: Numbers, where: Numbers = True, otherwise: float = np.nan) -> Array:
     """top / bottom where the condition holds and bottom is not 0."""
     allowed = where & (bottom != 0)
+    if np.all(allowed):
+        return np.asarray(top / bottom)
     return np.where(allowed, top / np.where(allowed, bottom, 1), otherwise)
 
 

@@ -74,7 +74,7 @@ class Continuous(Univariate):
 
     def line_quantile(self, tail: Array, upper: Array) -> Array:
         """Newton's method on the log tail, which is concave in u and so converges from any start."""
-        u = np.clip(np.nan_to_num(self.line_guess(tail, upper)), -700, 700)
+        u = np.fmax(np.fmin(self.line_guess(tail, upper), 700), -700)
         for _ in range(200):
             below, above = self.line_log_tails(u)
             reached = np.where(upper, above, below)
@@ -149,7 +149,7 @@ class Skewed(Continuous):
             step /= -(slope[0] * pull[1] + slope[1] * pull[0])
             # Each end stays on its own side of the turn, and at most triples its distance from it.
             reach = ends - turn
-            ends = turn + reach * np.clip(1 + np.nan_to_num(step / reach), 0.25, 3)
+            ends = turn + reach * np.fmax(np.fmin(1 + step / reach, 3), 0.25)
             if not (abs(step) > 1e-7 * abs(reach)).any():
                 break
         return ends

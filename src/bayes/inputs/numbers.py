@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -86,6 +87,8 @@ def parse(text: str) -> Fraction | float | None:
     text = text.translate(_PLAIN).strip()
     if match := _NUMBER.fullmatch(text):
         top, bottom, percent = match.groups()
+        if not bottom and not percent:
+            return Fraction(top)
         divisor = Fraction(bottom or 1) * (100 if percent else 1)
         return Fraction(top) / divisor if divisor else None
     return float(text.replace("∞", "inf")) if _SPECIAL.fullmatch(text) else None
@@ -134,3 +137,12 @@ def split_names(words: list[str]) -> list[str]:
     if text[:1] + text[-1:] in ("{}", "[]"):
         text = text[1:-1]
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def typed_digits(text: str) -> tuple[int, Fraction]:
+    """A number's significant digits, and what its last digit is worth. A fraction is exact: 0."""
+    found = _NUMBER.fullmatch(text.translate(_PLAIN).strip())
+    if found is None or found[2]:
+        return 1000, Fraction(0)
+    _, digits, power = Decimal(found[1]).as_tuple()
+    return len(digits), Fraction(10) ** (int(power) - 2 * bool(found[3]))

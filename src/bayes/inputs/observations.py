@@ -21,6 +21,7 @@ Reduce = Callable[[Batch, Groups], Data]  # complete rows to a record for each g
 
 MOST_GROUPS = 1_000_000
 MOST_STEPS = 1000
+_FEW = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Observed(Generic[Data]):
     ordered: bool = False  # whether these are trials in the order given, rather than counts of them
     warnings: tuple[str, ...] = ()
     sequence: Data | None = None  # all the data so far, after each step
+    few: Array | None = None  # the values themselves, if there are few enough to write out
 
     @property
     def echo(self) -> str:
@@ -215,4 +217,5 @@ def reduced(
     assert total is not None
     if sequential:
         return Observed(total.pool(Groups()), missing=missing, sequence=total.running())
-    return Observed(total if grouping or len(total) == 1 else total.pool(Groups()), missing=missing)
+    total = total if grouping or len(total) == 1 else total.pool(Groups())
+    return Observed(total, missing=missing, few=batch.columns[0] if len(batch) == total.n[0] <= _FEW else None)

@@ -21,15 +21,18 @@ class Answer:
     steps: Callable[[Style], Iterable[Step]] | None = None
     status: int = 0
 
+    def working(self, style: Style) -> Iterable[Step]:
+        return self.steps(style) if self.steps else ()
+
     def whole_tree(self, command: str, style: Style) -> dict[str, Any]:
         tree = {"schema": SCHEMA, "command": command, **self.tree()}
         if self.steps:
-            tree["steps"] = list(map(step_tree, self.steps(style)))
+            tree["steps"] = list(map(step_tree, self.working(style)))
         return tree | {"warnings": list(self.warnings)}
 
     def all_blocks(self, style: Style) -> list[Block]:
         """The working, if it was asked for, and then the answer."""
-        return [*step_blocks(self.steps(style) if self.steps else ()), *self.blocks(style)]
+        return [*step_blocks(self.working(style)), *self.blocks(style)]
 
     def rows(self) -> Any:
         if callable(self.table):

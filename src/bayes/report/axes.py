@@ -1,8 +1,16 @@
-"""Ranges and tick marks."""
+"""Where things go in a picture, whatever draws it: ranges, tick marks and positions."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.report.blocks import Bars, Intervals, Plot, Series
 from bayes.report.style import Style
+
+MOST_NAMES = 25
 
 
 def widened(low: float, high: float) -> tuple[float, float]:
@@ -30,3 +38,74 @@ def ticks(low: float, high: float, room: int, whole: bool = False, spacing: int 
 def _label(x: float) -> str:
     mantissa = f"{abs(x):.14e}".split("e")[0].rstrip("0")
     return Style(max(len(mantissa) - 1, 1)).number(float(f"{x:.14e}"))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A plot's ranges, and each series' points within the unit square."""
+
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    series: list[tuple[Series, Array, Array]]
+
+
+def framed(plot: Plot, columns: int) -> Frame | None:
+    """None if there is nothing to draw."""
+    drawn = [entry for series in plot.series if len((entry := (series, *_finite(series)))[1])]
+    if not drawn:
+        return None
+    x_low, x_high = widened(*(plot.x_range or _extent([x for _, x, _ in drawn])))
+    y_low, y_high = widened(*(plot.y_range or _extent([y for series, _, y in drawn if series.kind != "mark"])))
+    y_low *= not 0 < y_low < y_high / 10
+    placed = []
+    for series, x, y in drawn:
+        x, y = (x - x_low) / (x_high - x_low), np.clip((y - y_low) / (y_high - y_low), 0, 1)
+        inside = (x > -1e-9) & (x < 1 + 1e-9)
+        if series.kind == "line" and series.variant and y_low == 0:  # it would hide the others along the axis
+            inside &= y > 0.01
+        if inside.any():
+            placed.append((series, *_thinned(np.clip(x[inside], 0, 1), y[inside] * (series.kind != "mark"), columns)))
+    return Frame((x_low, x_high), (y_low, y_high), placed)
+
+
+def _finite(series: Series) -> tuple[Array, Array]:
+    x, y = np.broadcast_arrays(real(series.x).ravel(), real(series.y).ravel())
+    kept = (abs(x) < 1e300) & (abs(y) < 1e300)
+    return x[kept], y[kept]
+
+
+def _extent(arrays: list[Array]) -> tuple[float, float]:
+    return min((float(a.min()) for a in arrays), default=0), max((float(a.max()) for a in arrays), default=1)
+
+
+def _thinned(x: Array, y: Array, columns: int) -> tuple[Array, Array]:
+    """No more points than can be told apart, so that a million cost what a hundred do."""
+    if len(x) <= 4 * columns:
+        return x, y
+    cell = np.round(x * columns) * 64 + np.round(y * 63)
+    kept = np.sort(np.unique(cell, return_index=True)[1])
+    return x[kept], y[kept]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first rows of bars or intervals, with their values as positions from 0 to 1: [series, row]."""
+
+    names: Sequence[str]
+    places: Array
+    range: tuple[float, float]
+    reference: float | None
+
+
+def placed_rows(block: Bars | Intervals) -> Rows | None:
+    columns = list(block.series.values()) if isinstance(block, Bars) else [block.low, block.centre, block.high]
+    values = real([np.broadcast_to(column, len(block.names))[:MOST_NAMES] for column in columns])
+    reference = 0.0 if isinstance(block, Bars) else block.marked
+    shown = np.append(values[abs(values) < 1e300], [] if reference is None else reference)
+    if not shown.size:
+        return None
+    low, high = widened(float(shown.min()), float(shown.max()))
+    places = np.clip((values - low) / (high - low), 0, 1)
+    return Rows(
+        block.names[:MOST_NAMES], places, (low, high), None if reference is None else (reference - low) / (high - low)
+    )

@@ -2,28 +2,21 @@
 
 import numpy as np
 
-from bayes.distributions.arrays import real
-from bayes.report.axes import ticks, widened
+from bayes.report.axes import MOST_NAMES, placed_rows, ticks
 from bayes.report.blocks import Bars, Intervals
 from bayes.report.terminal import Terminal, cells, pad, wrap
 
-MOST_NAMES = 25
 _ASCII = str.maketrans("█░▏─├┤●┊┬", "#:|-[]o:+")
 
 
 def draw_rows(block: Bars | Intervals, terminal: Terminal) -> list[str]:
+    if (rows := placed_rows(block)) is None:
+        return []
     width = min(terminal.width, 100)
-    names = [_shortened(terminal.safe(name), width // 3) for name in block.names[:MOST_NAMES]]
+    names = [_shortened(terminal.safe(name), width // 3) for name in rows.names]
     margin = max(map(cells, names)) + 1
     room = width - margin - 1
-    columns = list(block.series.values()) if isinstance(block, Bars) else [block.low, block.centre, block.high]
-    values = real([np.broadcast_to(column, len(block.names))[:MOST_NAMES] for column in columns])
-    reference = 0.0 if isinstance(block, Bars) else block.marked
-    shown = np.append(values[abs(values) < 1e300], [] if reference is None else reference)
-    if not shown.size:
-        return []
-    low, high = widened(float(shown.min()), float(shown.max()))
-    places = np.clip((values - low) / (high - low), 0, 1) * (room - 1)
+    places = rows.places * (room - 1)
 
     def glyphs(text: str, code: str = "") -> str:
         text = text if terminal.unicode else text.translate(_ASCII)
@@ -37,10 +30,10 @@ def draw_rows(block: Bars | Intervals, terminal: Terminal) -> list[str]:
                 bar = "░█"[main] * (round(length) + 1) if length >= 0.5 else "▏" * bool(length)
                 lines.append(pad(name * (index == 0), margin) + glyphs(bar, "36" if main else "2"))
         else:
-            at = None if reference is None else round((reference - low) / (high - low) * (room - 1))
+            at = None if rows.reference is None else round(rows.reference * (room - 1))
             lines.append(pad(name, margin) + glyphs(_interval(place.tolist(), room, at), "36"))
     axis, labels = ["─"] * room, ""
-    for position, label in ticks(low, high, room).items():
+    for position, label in ticks(*rows.range, room).items():
         column = round(position * (room - 1))
         axis[column] = "┬"
         start = min(margin + column - len(label) // 2, width - len(label))

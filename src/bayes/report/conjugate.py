@@ -16,7 +16,7 @@ from bayes.report.style import Style
 from bayes.report.summaries import caveats, label, record_table, summary_table
 
 SYMBOLS = {"precision": "τ", "variance": "σ²", "sd": "σ"}
-_NEXT = "Y"
+NEXT = "Y"
 
 
 def conjugate_blocks(outcome: Outcome, style: Style) -> Iterator[Block]:
@@ -48,7 +48,7 @@ class _Report:
         self.first = outcome.each[0]
         self.inquiry = self.first.inquiry
         self.has_data = bool(self.first.data.n.any())
-        self.symbol = _NEXT if self.inquiry.predict else SYMBOLS.get(self.inquiry.of or "", self.wording.symbol)
+        self.symbol = NEXT if self.inquiry.predict else SYMBOLS.get(self.inquiry.of or "", self.wording.symbol)
         self.named = {f"prior {number}": analysis for number, analysis in enumerate(outcome.each, 1)}
         if outcome.mixed:
             self.named["mixture"] = outcome.mixed
@@ -118,7 +118,7 @@ class _Report:
             yield replace(table, rows=[table.rows[index] for index in (0, 1, 2, 5)])
         if analysis.predictive:
             yield self._prediction(label(analysis.predictive.posterior.distribution, style))
-            yield self._table(analysis.predictive, _NEXT, _NEXT, " predictive")
+            yield self._table(analysis.predictive, NEXT, NEXT, " predictive")
         if style.pictures:
             subject, kind = analysis.subject, " predictive" * bool(analysis.predictive)
             main = {("posterior" if self.has_data else "prior") + kind: subject.posterior}
@@ -126,7 +126,7 @@ class _Report:
 
     def _prediction(self, distribution: str = "") -> Heading:
         what = self.wording.predicted(self.style, self.inquiry.predict)
-        return Heading(f"{_NEXT}, {what}" + f": {distribution}" * bool(distribution))
+        return Heading(f"{NEXT}, {what}" + f": {distribution}" * bool(distribution))
 
     def _several(self) -> Iterator[Block]:
         of, corner = self.inquiry.of, "posterior" if self.has_data else "prior"
@@ -140,7 +140,7 @@ class _Report:
         subjects = {name: each.subject.posterior for name, each in self.named.items()}
         if self.inquiry.predict:
             yield self._prediction()
-            yield summary_table(subjects, _NEXT, self.style, f"predictive {_NEXT}")
+            yield summary_table(subjects, NEXT, self.style, f"predictive {NEXT}")
         if self.style.pictures:
             yield density_plot(
                 {f"under {name}": summary for name, summary in subjects.items()}, {}, self.symbol, self.style
@@ -182,7 +182,7 @@ class _Report:
         yield record_table(summary, names, corner, symbol, style, extra, modes)
         if analysis.predictive:
             yield self._prediction()
-            yield record_table(analysis.predictive.posterior, names, corner, _NEXT, style, {})
+            yield record_table(analysis.predictive.posterior, names, corner, NEXT, style, {})
         if style.pictures and groups is None:
             before = {"prior": analysis.parameter.prior.mean} if self.has_data else {}
             yield Bars(categories or [], before | {"posterior": estimate.posterior.mean}, "mean share")

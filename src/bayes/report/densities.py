@@ -8,8 +8,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, numbers, real
 from bayes.distributions.base import Univariate
 from bayes.distributions.summary import Event, Summary
-from bayes.report.axes import widened
-from bayes.report.bars import MOST_NAMES
+from bayes.report.axes import MOST_NAMES, widened
 from bayes.report.blocks import Intervals, Plot, Series
 from bayes.report.style import Style
 from bayes.report.summaries import event_label

@@ -25,21 +25,22 @@ def em_answer(steps: Steps, listed: int, notes: list[str], data: dict[str, Any])
         for index in np.flatnonzero(which)
     ]
 
-    def tree() -> dict[str, Any]:
-        return {
-            "data": data,
-            "start": _components(steps.start),
-            "steps_taken": taken,
-            "responsibilities": steps.shares[:, :listed].T,
-            "updated": _components(updated),
-            "log_likelihood": {"before": steps.log_likelihoods[0], "after": steps.log_likelihoods[-1]},
-        }
-
     def rows() -> Records:
         columns = {name[:-1]: values for name, values in _components(updated).items()}
         return Records({"component": np.arange(1, len(updated.means) + 1), **columns}, len(updated.means))
 
-    return Answer(tree, lambda style: _blocks(steps, notes, style), warnings, rows)
+    return Answer(lambda: em_tree(steps, listed, data), lambda style: _blocks(steps, notes, style), warnings, rows)
+
+
+def em_tree(steps: Steps, listed: int, data: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "data": data,
+        "start": _components(steps.start),
+        "steps_taken": len(steps.log_likelihoods) - 1,
+        "responsibilities": steps.shares[:, :listed].T,
+        "updated": _components(steps.updated),
+        "log_likelihood": {"before": steps.log_likelihoods[0], "after": steps.log_likelihoods[-1]},
+    }
 
 
 def _components(components: Components) -> dict[str, Any]:

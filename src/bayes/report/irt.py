@@ -35,15 +35,6 @@ def _first_curves(items: Items, names: list[str], abilities: Array) -> tuple[lis
 
 def chances_answer(abilities: Array, items: Items, numbers: Array, notes: list[str], data: dict[str, Any]) -> Answer:
     """A row for each ability and the item beside it, which has that number."""
-    log_information = items.log_information(abilities)
-
-    def tree() -> dict[str, Any]:
-        rows = {"ability": abilities, "item": numbers, "logit": items.logit(abilities), "p": items.chance(abilities)}
-        rows |= {
-            "information": np.exp(log_information),
-            **{name: getattr(items, name) for name in ("difficulty", "discrimination", "guess", "scaling")},
-        }
-        return {"data": data, "rows": Records(rows, len(abilities))}
 
     def blocks(style: Style) -> Iterator[Block]:
         shown = style.head(len(abilities))
@@ -63,7 +54,7 @@ def chances_answer(abilities: Array, items: Items, numbers: Array, notes: list[s
         }
         texts = {name: list(map(style.given, values.tolist())) for name, values in columns.items()}
         texts |= {"logit": list(map(style.number, part.logit(at))), "P(right)": chances}
-        texts["information"] = list(map(style.from_log, log_information[:shown]))
+        texts["information"] = list(map(style.from_log, part.log_information(at)))
         yield Table(list(texts), list(zip(*texts.values(), strict=True)), len(abilities) - shown)
         if style.pictures:
             first = np.sort(np.unique(numbers, return_index=True)[1])
@@ -77,7 +68,16 @@ def chances_answer(abilities: Array, items: Items, numbers: Array, notes: list[s
             [convention(items, style), "b is the difficulty, a the discrimination and c the chance of a guess.", *notes]
         )
 
-    return Answer(tree, blocks, table="rows")
+    return Answer(lambda: chances_tree(abilities, items, numbers, data), blocks, table="rows")
+
+
+def chances_tree(abilities: Array, items: Items, numbers: Array, data: dict[str, Any]) -> dict[str, Any]:
+    rows = {"ability": abilities, "item": numbers, "logit": items.logit(abilities), "p": items.chance(abilities)}
+    rows |= {
+        "information": np.exp(items.log_information(abilities)),
+        **{name: getattr(items, name) for name in ("difficulty", "discrimination", "guess", "scaling")},
+    }
+    return {"data": data, "rows": Records(rows, len(abilities))}
 
 
 def ability_tree(ability: Ability) -> dict[str, float]:

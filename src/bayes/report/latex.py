@@ -1,30 +1,111 @@
-"""Plain text and plain-text formulas as LaTeX."""
+"""Blocks as a LaTeX document that needs only LaTeX's own packages."""
 
 import re
+from collections.abc import Iterable, Iterator
 
-from bayes.report.terminal import GREEK
+from bayes.report.blocks import Block, Diagram, Formula, Heading, Note, Table
+from bayes.report.formulas import SYMBOLS, broken, formula
+from bayes.report.terminal import Terminal
 
-_SYMBOLS = {
-    **{letter: f"\\{name} " for letter, name in GREEK.items()},
-    **{"→": r"\to ", "≈": r"\approx ", "≤": r"\le ", "≥": r"\ge ", "×": r"\times ", "·": r"\cdot ", "−": "-"},
-    **{"∝": r"\propto ", "∫": r"\int ", "Σ": r"\sum ", "Π": r"\prod ", "∞": r"\infty ", "|": r"\mid "},
-    **{"…": r"\dots ", "%": r"\%", "²": "^{2}"},
+_PREAMBLE = r"""\documentclass[a4paper,fleqn]{article}
+\usepackage{amsmath,longtable}
+\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}
+\addtolength{\textwidth}{4cm}\addtolength{\oddsidemargin}{-2cm}
+\addtolength{\textheight}{4cm}\addtolength{\topmargin}{-2cm}
+\allowdisplaybreaks\raggedright"""
+_TEXT = {
+    **{symbol: f"${latex.strip()}$" for symbol, latex in SYMBOLS.items()},
+    **{mark: f"\\{mark}" for mark in "%#$&{}"},
+    **{mark: f"${mark}$" for mark in "<>|"},
+    **{
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "_": r"\_",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+    },
+    **{'"': "''", "`": r"\`{}", "–": "--", "\u0304": "", "\u0302": ""},
 }
-_OPERAND = r"\((?:[^()]|\([^()]*\))*\)|-?[\w.∞]+"
+_ACCENTED = re.compile("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")  # what pdflatex's default fonts can set
+_NUMBERS = re.compile(r"(?:[-\d\[\]=≈/.,e ]|×)*\d\]?")
+_WIDEST = 105  # characters of a table's row
 
 
-def _bare(operand: str) -> str:
-    return operand[1:-1] if operand.startswith("(") else operand
+def escaped(text: str) -> str:
+    text = Terminal().safe(text).translate(str.maketrans(_TEXT))
+    return re.sub(r"-(?=-[a-z])", "-{}", text).replace(r" \textasciitilde{} ", r" $\sim$ ")
 
 
-def formula(text: str) -> str:
-    """A line of a Formula block, for math mode."""
-    text = re.sub(r"(?<![\w.])(\d[\d.]*)e(-?\d+)", r"\1 × 10^\2", text)
-    text = re.sub(rf"([_^])({_OPERAND})", lambda found: f"{found[1]}{{{_bare(found[2])}}}", text)
-    text = re.sub(
-        rf"(?<![\w.)}}])({_OPERAND})/({_OPERAND})(?![(^²])",
-        lambda found: f"\\frac{{{_bare(found[1])}}}{{{_bare(found[2])}}}",
-        text,
+def latex_body(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(text for block in blocks if (text := "\n".join(_lines(block))))
+
+
+def write_latex(blocks: Iterable[Block]) -> str:
+    body = latex_body(blocks)
+    # XeLaTeX and LuaLaTeX take any character; pdflatex is told to name those that it cannot set.
+    unknown = sorted({char for char in body if not char.isascii() and not _ACCENTED.match(char)})
+    names = "".join(f"\\DeclareUnicodeCharacter{{{ord(char):04X}}}{{[U+{ord(char):04X}]}}" for char in unknown)
+    preamble = _PREAMBLE + f"\n\\ifdefined\\DeclareUnicodeCharacter{names}\\fi" * bool(names)
+    return f"{preamble}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+
+
+def _lines(block: Block) -> Iterable[str]:
+    if isinstance(block, Heading):
+        return [f"\\subsection*{{{escaped(block.text)}}}"]
+    if isinstance(block, Note):
+        return [" \\\\\n".join(escaped(line) for line in block.lines if line.strip())]
+    if isinstance(block, Formula):
+        return [r"\begin{align*}", aligned(block.lines), r"\end{align*}"]
+    if isinstance(block, Diagram):
+        return [
+            r"\begin{flushleft}\ttfamily",
+            *(
+                r"\mbox{"
+                + "".join(f"\\char{ord(c)}{{}}" if c != " " else "~" for c in line if " " <= c <= "~")
+                + r"}\\"
+                for line in block.lines
+            ),
+            r"\end{flushleft}",
+        ]
+    if isinstance(block, Table):
+        return _table(block)
+    from bayes.report.latex_pictures import picture
+
+    return picture(block, escaped)
+
+
+def aligned(lines: Iterable[str]) -> str:
+    """The body of an align environment."""
+    return " \\\\\n".join(
+        "&" + r"\quad " * (index > 0) + formula(part) for line in lines for index, part in enumerate(broken(line))
     )
-    text = re.sub(r"(?<![\\A-Za-z])[A-Za-z]{2,}(?: [A-Za-z]{2,})*", lambda found: f"\\text{{{found[0]}}}", text)
-    return text.translate(str.maketrans(_SYMBOLS))
+
+
+def _cell(text: str) -> str:
+    """Numbers are set as mathematics."""
+    return f"${formula(text)}$" if _NUMBERS.fullmatch(text) and text.count("[") == text.count("]") else escaped(text)
+
+
+def _table(table: Table) -> Iterator[str]:
+    rows = [table.header, *table.rows]
+    widths = [min(max(map(len, column)), 40) + 3 for column in zip(*rows, strict=True)]
+    parts: list[list[int]] = [[0]]
+    for column in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[each] for each in (*parts[-1], column)) > _WIDEST:
+            parts.append([0])
+        parts[-1].append(column)
+    for part in parts:
+        yield (
+            r"{\renewcommand{\arraystretch}{1.3}\begin{longtable}[l]{"
+            + ("p{6cm}" if widths[0] > 42 else "l")
+            + "l" * (len(part) - 1)
+            + "}"
+        )
+        if any(table.header):
+            yield " & ".join(escaped(table.header[column]) for column in part) + r" \\ \hline \endhead"
+        for row in table.rows:
+            yield " & ".join([escaped(row[0]), *(_cell(row[column]) for column in part[1:])]) + r" \\"
+        yield r"\end{longtable}}"
+    yield from [f"And {table.omitted:,} more."] * bool(table.omitted)

@@ -17,20 +17,21 @@ from bayes.sampling.acceptance import Moves
 def moves_answer(moves: Moves, listed: bool, notes: list[str], data: dict[str, Any]) -> Answer:
     """`listed` moves come from a table; otherwise there is one."""
 
-    def tree() -> dict[str, Any]:
-        each = {name: getattr(moves, name) for name in ("ratio", "log_ratio", "acceptance", "u", "accepted")}
-        each["exact"] = exact_values(ratio=moves.ratio, acceptance=moves.acceptance)
-        return {"data": data, "moves": Records(each, len(moves.ratio))} if listed else dict(single(each))
-
     def blocks(style: Style) -> Iterator[Block]:
         yield from _many(moves, style) if listed else _one(moves, style)
         rule = "The ratio is f(proposed)·q(reverse) / (f(current)·q(forward)), and a move is accepted when u < ratio."
         yield Note([rule, *notes])
 
-    return Answer(tree, blocks, table="moves" if listed else None)
+    return Answer(lambda: moves_tree(moves, listed, data), blocks, table="moves" if listed else None)
 
 
-def _cells(moves: Moves, row: int, style: Style) -> dict[str, str]:
+def moves_tree(moves: Moves, listed: bool, data: dict[str, Any]) -> dict[str, Any]:
+    each = {name: getattr(moves, name) for name in ("ratio", "log_ratio", "acceptance", "u", "accepted")}
+    each["exact"] = exact_values(ratio=moves.ratio, acceptance=moves.acceptance)
+    return {"data": data, "moves": Records(each, len(moves.ratio))} if listed else dict(single(each))
+
+
+def move_cells(moves: Moves, row: int, style: Style) -> dict[str, str]:
     ratio, log_ratio = moves.ratio[row], moves.log_ratio[row]
     near = None if moves.u is None else abs(float(moves.u[row]) - float(real(ratio)))
     text = style.exact(ratio, near) if isinstance(ratio, Fraction) else style.from_log(log_ratio)
@@ -41,7 +42,7 @@ def _cells(moves: Moves, row: int, style: Style) -> dict[str, str]:
 
 
 def _one(moves: Moves, style: Style) -> Iterator[Block]:
-    cells = _cells(moves, 0, style)
+    cells = move_cells(moves, 0, style)
     if "u" not in cells:
         yield Heading(f"Accept with probability {cells['acceptance']}")
     elif cells["decision"] == "accept":
@@ -66,7 +67,7 @@ def _many(moves: Moves, style: Style) -> Iterator[Block]:
     tally = "" if accepted is None else f"{accepted.sum()} accepted, "
     mean = style.number(real(moves.acceptance).mean())
     yield Heading(f"{style.count(count, 'move')}: {tally}mean acceptance probability {mean}")
-    rows = [_cells(moves, row, style) for row in range(style.head(count))]
+    rows = [move_cells(moves, row, style) for row in range(style.head(count))]
     yield Table(["move", *rows[0]], [[str(n), *row.values()] for n, row in enumerate(rows, 1)], count - len(rows))
     if style.pictures:
         numbers = np.arange(1, count + 1)

@@ -25,13 +25,15 @@ def rule_answer(
     """
     if path is None:
         return Answer(
-            lambda: _tree(weighing, data), lambda style: _blocks(weighing, observed, notes, style), table="hypotheses"
+            lambda: rule_tree(weighing, data),
+            lambda style: _blocks(weighing, observed, notes, style),
+            table="hypotheses",
         )
     n, shares = path[0], weighing.posteriors_along(path[1])
 
     def tree() -> dict[str, Any]:
         each = [{"name": name, "posterior": column} for name, column in zip(weighing.names, shares.T, strict=True)]
-        return _tree(weighing, data) | {"sequence": Records({"n": n, "hypotheses": each}, len(n))}
+        return rule_tree(weighing, data) | {"sequence": Records({"n": n, "hypotheses": each}, len(n))}
 
     def blocks(style: Style) -> Iterator[Block]:
         *answer, note = _blocks(weighing, observed, notes, replace(style, pictures=False))
@@ -40,7 +42,7 @@ def rule_answer(
     return Answer(tree, blocks, table="sequence")
 
 
-def _tree(weighing: Weighing, data: dict[str, Any]) -> dict[str, Any]:
+def rule_tree(weighing: Weighing, data: dict[str, Any]) -> dict[str, Any]:
     columns = {name: getattr(weighing, name) for name in ("prior", "likelihood", "joint", "posterior")}
     hypotheses = {"name": Column(weighing.names), **columns, "log10_posterior": weighing.log_posterior / np.log(10)}
     totals = {"evidence": weighing.evidence, "next": weighing.next}

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bayes.report import latex
-from bayes.report.blocks import Block, Formula, Heading, Step
+from bayes.report.blocks import Block, Heading, Step
 from bayes.report.terminal import Terminal
 from bayes.report.text import write_text
 
@@ -15,6 +14,7 @@ def step_blocks(steps: Iterable[Step]) -> Iterator[Block]:
 
 
 def step_tree(step: Step) -> dict[str, str]:
-    formulas = [latex.formula(line) for block in step.blocks if isinstance(block, Formula) for line in block.lines]
+    from bayes.report.latex import latex_body
+
     text = write_text(step.blocks, Terminal(width=10**6))
-    return {"title": step.title, "text": text.strip(), "latex": " \\\\\n".join(formulas)}
+    return {"title": step.title, "text": text.strip(), "latex": latex_body(step.blocks)}

@@ -67,7 +67,11 @@ class Style:
             return decimal
         if _terminating(value) != decimal:
             return f"{fraction} ≈ {decimal}"
-        return f"{fraction} = {decimal}" if value.denominator <= 20 and abs(value) < 10 else decimal
+        return (
+            f"{fraction} = {decimal}"
+            if value.denominator <= (20 if abs(value) < 1 else 4) and abs(value) < 10
+            else decimal
+        )
 
     def given(self, value: Number, spread: Number = None) -> str:
         """A parameter or an input, in full where that is short: 5.1, 1/3."""

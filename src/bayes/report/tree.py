@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from itertools import repeat
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from bayes.distributions.arrays import Array, is_exact, real
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
+Keys = tuple[str | int, ...]
 _LONGEST_FRACTION = 2000  # bits
 
 
@@ -56,9 +59,12 @@ def _unstack(node: Any) -> list[Any]:
 def plain(values: Array) -> list[Any]:
     """As Python's own numbers, whole where they all are."""
     values = real(values) if is_exact(values) else values
-    if values.dtype.kind == "f" and ((values == values.round()) & (abs(values) < 2**53)).all():
-        values = values.astype(np.int64)
-    return list(values.tolist())
+    if values.dtype.kind != "f":
+        return list(values.tolist())
+    if values.shape == (1,):  # numpy is slow on so little
+        return [int(x) if (x := values.item()).is_integer() and abs(x) < 2**53 else x]
+    whole = ((values == values.round()) & (abs(values) < 2**53)).all()
+    return list((values.astype(np.int64) if whole else values).tolist())
 
 
 def fraction_text(value: Any) -> str | None:
@@ -108,47 +114,60 @@ def to_json(tree: Any, indent: bool = False) -> bytes:
     return orjson.dumps(tree, _simplify, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_INDENT_2 * indent)
 
 
-def pick(tree: dict[str, Any], path: str, flag: str = "--get") -> Any:
-    """The value at a dotted path. A name alone, such as mean or alpha, is looked for in the posterior too."""
-    return _pick(tree, path, f"{flag} {path}")
+def plain_tree(tree: Any) -> Any:
+    """As it would be read back from JSON."""
+    return orjson.loads(to_json(tree))
 
 
-def _pick(node: Any, path: str, where: str) -> Any:
-    node = simplified(node)
-    if not path:
-        return node
-    key, _, rest = path.partition(".")
-    if isinstance(node, list):
-        return _pick(*_entry(node, path, where), where)
-    if not isinstance(node, dict):
-        raise InputError(
-            f"{where}: there is nothing within {'null' if node is None else 'a single value'}. Drop .{path}."
-        )
-    main = node.get("posterior") or node.get("distribution")
-    places = [node, *([main] if isinstance(main, dict) else [])]
-    places += [place["params"] for place in places if "params" in place]
-    for place in places:
-        if key in place:
-            return _pick(place[key], rest, where)
-    known = ", ".join(dict.fromkeys(name for place in places for name in place))
-    raise InputError(f"{where}: there is no {quote(key)}. Choose from {known}.")
+def at(tree: Any, keys: Keys) -> Any:
+    """The value at these keys of a plain tree; None if there is none."""
+    try:
+        return reduce(getitem, keys, tree)
+    except (LookupError, TypeError):
+        return None
 
 
-def _entry(entries: list[Any], path: str, where: str) -> tuple[Any, str]:
-    """A list's entry, by index or by name, and the rest of the path."""
+def locate(node: Any, path: str, where: str) -> tuple[Any, Keys]:
+    """The value at a dotted path, and the keys that lead to it; an error begins with `where`.
+
+    A name alone, such as mean or alpha, is looked for in the posterior too.
+    """
+    keys: Keys = ()
+    while path:
+        node = simplified(node)
+        if isinstance(node, list):
+            index, path = _entry(node, path, where)
+            node, keys = node[index], (*keys, index)
+            continue
+        if not isinstance(node, dict):
+            raise InputError(
+                f"{where}: there is nothing within {'null' if node is None else 'a single value'}. Drop .{path}."
+            )
+        key, _, path = path.partition(".")
+        ways = [(), ("posterior",), ("distribution",), ("params",), ("posterior", "params"), ("distribution", "params")]
+        places = {way: place for way in ways if isinstance(place := at(node, way), dict)}
+        if (way := next((way for way, place in places.items() if key in place), None)) is None:
+            known = ", ".join(dict.fromkeys(name for place in places.values() for name in place))
+            raise InputError(f"{where}: there is no {quote(key)}. Choose from {known}.")
+        node, keys = places[way][key], (*keys, *way, key)
+    return simplified(node), keys
+
+
+def _entry(entries: list[Any], path: str, where: str) -> tuple[int, str]:
+    """The place of a list's entry, given by index or by name, and the rest of the path."""
     names = [str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None for entry in entries]
     key, _, rest = path.partition(".")
     if path.startswith("@"):
         fitting = [name for name in names if name is not None and f"{path}.".startswith(f"@{name}.")]
         if fitting:
             name = max(fitting, key=len)
-            return entries[names.index(name)], path[len(name) + 2 :]
+            return names.index(name), path[len(name) + 2 :]
     elif key.isdecimal() and len(key) < 10 and int(key) < len(entries):
         if key in names and names.index(key) != int(key):
             raise InputError(f"{where}: {key} is both an index and another entry's name. Write @{key} for the name.")
-        return entries[int(key)], rest
+        return int(key), rest
     elif key in names:
-        return entries[names.index(key)], rest
+        return names.index(key), rest
     if not entries:
         raise InputError(f"{where}: that list is empty. Ask the question that fills it.")
     named = ", ".join(quote(name) for name in names[:8] if name is not None)

@@ -1,1 +1,1 @@
-"""Worked solutions."""
+"""Homework: worked solutions, answer checking, the slips that students make, and practice problems."""

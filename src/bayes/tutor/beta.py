@@ -1,68 +1,117 @@
-"""The working for a beta update."""
+"""The lessons for a chance of success, and for the shares of several categories."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
-from bayes.conjugate.analysis import Analysis
-from bayes.conjugate.statistics import Trials
-from bayes.distributions.arrays import numbers
-from bayes.distributions.beta import Beta
-from bayes.distributions.summary import Event
-from bayes.report.blocks import Formula, Note, Step
-from bayes.report.style import Style
-from bayes.report.summaries import Cells, event_label, label
+import numpy as np
+
+from bayes.distributions.arrays import Array
+from bayes.distributions.base import Univariate
+from bayes.distributions.counts import Binomial
+from bayes.report.blocks import Step
+from bayes.report.summaries import label
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, result, step, with_data
+
+_SHOWN = 6  # categories
 
 
-def beta_steps(analysis: Analysis[Beta, Trials], ordered: bool, style: Style) -> Iterator[Step]:
-    prior, data, posterior = analysis.priors[0], analysis.data, analysis.posteriors[0]
-    a, b, s, f, n, a1, b1 = (
-        style.given(values[0]) for values in (*prior.columns, data.successes, data.failures, data.n, *posterior.columns)
-    )
-    yield Step(
-        "Bayes' rule",
-        [
-            Note(["The denominator integrates θ out, so it is a constant and can be dropped."]),
-            Formula(["p(θ | D) = p(D | θ) p(θ) / p(D) ∝ p(D | θ) p(θ)"]),
-        ],
-    )
-    order = (
-        "The order is given, so there is no binomial coefficient."
-        if ordered
-        else "The order is not given, so the binomial coefficient counts the orders."
-    )
-    yield Step(
-        "The likelihood", [Note([order]), Formula([f"p(D | θ) = {f'C({n}, {s}) ' * (not ordered)}θ^{s} (1 − θ)^{f}"])]
-    )
-    yield Step("The prior, up to a constant", [Formula([f"p(θ) ∝ θ^({a} − 1) (1 − θ)^({b} − 1)"])])
-    yield Step("Multiply: the exponents add", [Formula([f"p(θ | D) ∝ θ^({a} + {s} − 1) (1 − θ)^({b} + {f} − 1)"])])
-    yield Step(
-        "Recognise the family",
-        [
-            Note(["That is the form of a beta density."]),
-            Formula([f"θ | D ~ Beta({a} + {s}, {b} + {f}) = {label(posterior, style)}"]),
-        ],
-    )
-    summary = analysis.parameter.posterior
-    cells = Cells(summary, style)
-    mean = Formula([f"mean = α/(α + β) = {a1}/({a1} + {b1}) = {cells.moment(summary.mean, 0)}"])
-    if posterior.alpha[0] > 1 and posterior.beta[0] > 1:
-        mode = f"mode = (α − 1)/(α + β − 2) = ({a1} − 1)/({a1} + {b1} − 2) = {cells.mode(summary.mode, 0)}"
-        yield Step("Mean and mode", [Formula([*mean.lines, mode])])
-    else:
-        edge = (
-            f"The usual formula for the mode needs both shapes above 1; here the mode is {cells.mode(summary.mode, 0)}."
+def _order(working: Working, coefficient: str) -> str:
+    if working.observed.ordered:
+        return f"The order is given, so there is no {coefficient} coefficient."
+    return f"The order is not given, so the {coefficient} coefficient counts the orders. It does not involve θ."
+
+
+class BetaLesson(Lesson):
+    formulas: ClassVar[dict[str, str]] = {"mean": "α/(α + β)", "mode": "(α − 1)/(α + β − 2)"}
+
+    def derivation(self, working: Working) -> Iterator[Step]:
+        problem = working.problem
+        prior, data, posterior = problem.priors[0], problem.data, problem.posteriors[0]
+        a, b, s, f, n = working.numbers(*prior.columns, data.successes, data.failures, data.n)
+        powers = working.numbers(posterior.alpha - 1, posterior.beta - 1)
+        coefficient = (
+            "" if working.observed.ordered else f"C({n}, {s}) " if working.observed.source is None else "Π C(n_i, s_i) "
         )
-        yield Step("Mean and mode", [mean, Note([edge])])
-    integrals = [
-        f"{event_label(event, 'θ', style)} = ∫{_limits(event, style)} Beta(θ | {a1}, {b1}) dθ ≈ "
-        f"{cells.chance(index, 0)}"
-        for index, event in enumerate(summary.questions.events)
-    ]
-    if integrals:
-        yield Step("Probabilities are areas", [Formula(integrals)])
+        yield step("The likelihood", _order(working, "binomial"), f"p(D | θ) = {coefficient}θ^{s} (1 − θ)^{f}")
+        yield step("The prior, up to a constant", "", f"p(θ) ∝ θ^({a} − 1) (1 − θ)^({b} − 1)")
+        yield step(
+            "Multiply: the exponents add",
+            "",
+            f"p(θ | D) ∝ θ^({a} + {s} − 1) (1 − θ)^({b} + {f} − 1) = θ^{powers[0]} (1 − θ)^{powers[1]}",
+        )
+        yield step(
+            "Recognise the family",
+            "That is the form of a beta density.",
+            "Beta(θ | α, β) ∝ θ^(α − 1) (1 − θ)^(β − 1)",
+            f"θ | D ~ Beta({a} + {s}, {b} + {f}) = {label(posterior, working.style)}",
+        )
+
+    def moments(self, working: Working) -> Step:
+        posterior, summary, style = working.problem.posteriors[0], working.problem.parameter.posterior, working.style
+        a, b = working.numbers(*posterior.columns)
+        mean = f"mean = α/(α + β) = {a}/({a} + {b}) {result(style, summary.mean[0], summary.sd[0])}"
+        mode = summary.mode[0]
+        if posterior.alpha[0] > 1 and posterior.beta[0] > 1:
+            formula = f"mode = (α − 1)/(α + β − 2) = ({a} − 1)/({a} + {b} − 2) {result(style, mode, summary.sd[0])}"
+            return step("Mean and mode", "", mean, formula)
+        found = "no one point is highest" if mode != mode else f"the density is highest at {style.given(mode)}"
+        return step("Mean and mode", f"The formula for the mode needs α and β above 1; here {found}.", mean)
+
+    def prediction(self, working: Working, n: str) -> str:
+        return f"{n} × {working.numbers(working.problem.parameter.posterior.mean)[0]}"
+
+    def plug_in(self, problem: Problem, estimate: Array) -> Iterator[Univariate]:
+        yield Binomial(np.array([float(problem.inquiry.predict or 1)]), estimate)
+
+    def changes(self, problem: Problem) -> Iterator[Change]:
+        says = "adds all the trials to β, where only the failures belong"
+        yield "trials-as-failures", says, lambda each: with_data(each, failures=each.data.n)
 
 
-def _limits(event: Event, style: Style) -> str:
-    first, last = (style.given(min(max(numbers(event.points[end])[0], 0), 1)) for end in (0, -1))
-    ends = {"above": (first, "1"), "at_least": (first, "1"), "below": ("0", last), "at_most": ("0", last)}
-    low, high = (f"({end})" if "/" in end else end for end in ends.get(event.kind, (first, last)))
-    return f"_{low}^{high}"
+class DirichletLesson(BetaLesson):
+    formulas: ClassVar[dict[str, str]] = {}
+
+    def derivation(self, working: Working) -> Iterator[Step]:
+        problem, style = working.problem, working.style
+        alpha, counts = (
+            [operand(style, x) for x in row[0][:_SHOWN]] for row in (problem.priors[0].alpha, problem.data.counts)
+        )
+        more = bool(problem.data.counts.shape[1] > _SHOWN)
+
+        def product(powers: list[str]) -> str:
+            return " ".join(f"θ_{k}^{power}" for k, power in enumerate(powers, 1)) + " …" * more
+
+        sums = [f"{a} + {count}" for a, count in zip(alpha, counts, strict=True)]
+        sign = "=" if working.observed.ordered else "= n!/(Π n_k!)"
+        names = ", ".join((working.observed.categories or [])[:_SHOWN]) + ", …" * more
+        yield step(
+            "The likelihood",
+            f"The categories are numbered in the order {names}. {_order(working, 'multinomial')}",
+            f"p(D | θ) {sign} {product(counts)}",
+        )
+        yield step("The prior, up to a constant", "", f"p(θ) ∝ {product([f'({a} − 1)' for a in alpha])}")
+        yield step("Multiply: the exponents add", "", f"p(θ | D) ∝ {product([f'({each} − 1)' for each in sums])}")
+        yield step(
+            "Recognise the family",
+            "That is the form of a Dirichlet density.",
+            f"θ | D ~ Dirichlet({', '.join(sums)}{', …' * more}) = {label(problem.posteriors[0], style)}",
+        )
+
+    def moments(self, working: Working) -> Step:
+        posterior, style = working.problem.posteriors[0], working.style
+        alpha, modes = posterior.alpha[0], posterior.mode[0]
+        total = operand(style, alpha.sum())
+        shown = list(enumerate((operand(style, a) for a in alpha[:_SHOWN]), 1))
+        lines = [f"mean_{k} = {a}/{total} {result(style, posterior.mean[0][k - 1])}" for k, a in shown]
+        if (alpha < 1).any() or modes[0] != modes[0]:
+            return step(
+                "Mean and mode",
+                "A mean is α over the sum of all. "
+                "The formula for the mode needs every α to be 1 or more, and some above.",
+                *lines,
+            )
+        lines += [f"mode_{k} = ({a} − 1)/({total} − {len(alpha)}) {result(style, modes[k - 1])}" for k, a in shown]
+        return step("Mean and mode", "A mean is α over the sum of all; for the mode, take 1 from each α first.", *lines)
+
+    def changes(self, problem: Problem) -> Iterator[Change]:
+        return iter(())

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.conjugate import Explain, Family, InquiryFlags, answer
+from bayes.cli.conjugate import Family, InquiryFlags, answer
 from bayes.cli.data import ConjugateSource
 from bayes.cli.family_priors import BetaPriorFlags
 from bayes.cli.observe import TrialFlags
@@ -21,7 +21,6 @@ def beta(
     asked: InquiryFlags,
     source: ConjugateSource,
     data: Annotated[list[str] | None, flags.words("Outcomes in order: 1 0 1, HTTH, yes no.", "OUTCOME…")] = None,
-    explain: Explain = False,
 ) -> "Answer":
     """A chance of success, from successes and failures.
 
@@ -30,7 +29,7 @@ def beta(
     """
     from bayes.conjugate.beta import BetaModel
     from bayes.report.outcome import Wording
-    from bayes.tutor.beta import beta_steps
+    from bayes.tutor.beta import BetaLesson
 
     priors, observed = prior.priors(), counts.observe(source, data)
     wording = Wording(
@@ -42,10 +41,4 @@ def beta(
         lambda style, n: f"the successes in {style.count(n, 'more trial')}",
         " (of this sequence)" if observed.ordered else " (with the binomial coefficient)",
     )
-    family = Family(
-        BetaModel(),
-        wording,
-        PROBABILITY,
-        steps=(lambda analysis, style: beta_steps(analysis, observed.ordered, style)) if explain else None,
-    )
-    return answer(family, priors, observed, asked)
+    return answer(Family(BetaModel(), wording, BetaLesson(), PROBABILITY), priors, observed, asked)

@@ -137,6 +137,7 @@ def dirichlet(
     from bayes.conjugate.dirichlet import DirichletModel
     from bayes.conjugate.statistics import Tally
     from bayes.report.outcome import Wording
+    from bayes.tutor.beta import DirichletLesson
 
     path = source.path(typed_flags(data, counts=counts), count_column=count_column)
     labelled = path is not None or data is not None
@@ -163,5 +164,5 @@ def dirichlet(
         lambda style, n: f"each category's count in {style.given(n)} more",
         " (of this sequence)" if observed.ordered else " (with the multinomial coefficient)",
     )
-    family = Family(DirichletModel(observed.ordered), wording, PROBABILITY)
+    family = Family(DirichletModel(observed.ordered), wording, DirichletLesson(), PROBABILITY)
     return answer(family, prior.priors(size, placed=names is not None or not labelled), observed, asked)

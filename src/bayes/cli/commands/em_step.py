@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import Source
-from bayes.cli.observe import precision_of
+from bayes.cli.homework import Homework
+from bayes.cli.observe import precision_of, spread_kind
 from bayes.errors import InputError
 from bayes.inputs.numbers import POSITIVE, REAL
 
@@ -19,6 +20,7 @@ _LISTED_FROM_A_TABLE = 1000
 @command(Topic.BY_HAND, "bayes em-step --weights 0.5 0.5 --means 0 4 --sds 1 1 --data 0.5 1 3 4.5")
 def em_step(
     source: Source,
+    homework: Homework,
     weights: Annotated[Values, flags.numbers(POSITIVE, "Equal by default.", "W…").under("Components")] = None,
     means: Annotated[Values, flags.numbers(REAL, "A mean for each.", "M…").under("Components")] = None,
     sds: Annotated[Values, flags.numbers(POSITIVE, "An sd for each.", "S…").under("Components")] = None,
@@ -38,6 +40,7 @@ def em_step(
     from bayes.inputs.observations import complete_rows
     from bayes.models.em import Components, take_steps
     from bayes.report.em import em_answer
+    from bayes.tutor.em import em_tutor
 
     flags.at_most_one(sds=sds, vars=vars, precisions=precisions)
     spreads = sds or vars or precisions
@@ -68,4 +71,5 @@ def em_step(
         raise InputError(
             "A point is over 1e154 sds from every component. Give --means nearer the data, or wider spreads."
         )
-    return em_answer(taken, listed, notes, echoed)
+    typed = spread_kind(sds, vars, precisions) or ""
+    return homework.added(em_answer(taken, listed, notes, echoed), lambda: em_tutor(taken, steps, typed, listed))

@@ -34,6 +34,7 @@ def exponential(
     from bayes.conjugate.exponential import ExponentialModel
     from bayes.conjugate.statistics import Totals
     from bayes.report.outcome import Wording
+    from bayes.tutor.gamma import ExponentialLesson
 
     def summary() -> Totals:
         return Totals(*(np.array([value]) for value in together(n=n, total=total)))
@@ -44,6 +45,6 @@ def exponential(
         lambda style, data: f"{style.count(data['n'], 'wait')} totalling {style.given(data['total'])}",
         lambda style, n: "the next wait",
     )
-    family = Family(ExponentialModel(), wording, POSITIVE, _NEXT_WAIT)
+    family = Family(ExponentialModel(), wording, ExponentialLesson(), POSITIVE, _NEXT_WAIT)
     priors = prior.priors(Fraction(0), "∝ 1/λ")
     return answer(family, priors, source.numbers(NON_NEGATIVE, Totals.of, data, summary, n=n, total=total), asked)

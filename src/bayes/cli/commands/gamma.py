@@ -35,6 +35,7 @@ def gamma(
     from bayes.conjugate.normal_precision import NormalPrecisionModel
     from bayes.conjugate.statistics import Totals
     from bayes.report.outcome import Wording, next_values
+    from bayes.tutor.gamma import PrecisionLesson
 
     if mean is None:
         raise InputError("gamma needs the data's known mean. Add --mean M, or use bayes normal if that is unknown too.")
@@ -52,4 +53,4 @@ def gamma(
         next_values,
     )
     observed = source.numbers(REAL, model.statistics, data, summary, n=n, sum_squares=sum_squares)
-    return answer(Family(model, wording, POSITIVE), priors, observed, asked, of)
+    return answer(Family(model, wording, PrecisionLesson(mean), POSITIVE), priors, observed, asked, of)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
+from bayes.cli.homework import Homework
 from bayes.cli.observe import Value
 from bayes.cli.tables import Dialect, File
 from bayes.errors import InputError
@@ -33,6 +34,7 @@ _DEFAULTS = {"discrimination": 1, "guess": 0, "scaling": 1}
 )
 def irt_prob(
     dialect: Dialect,
+    homework: Homework,
     file: File = None,
     ability: Annotated[Values, flags.numbers(DOMAINS["ability"], "One or more abilities θ.", "A…")] = None,
     responses: Annotated[Values, flags.numbers(BINARY, "Or 1 or 0 for each item, to estimate θ.", "R…")] = None,
@@ -54,6 +56,7 @@ def irt_prob(
     from bayes.inputs.observations import named_rows
     from bayes.models.irt import Items, estimate_ability
     from bayes.report.irt import ability_answer, chances_answer
+    from bayes.tutor.irt import ability_tutor, chances_tutor
 
     given = {
         "ability": ability,
@@ -86,10 +89,13 @@ def irt_prob(
     if "responses" in values:
         flags.same_length(count, "the list of items", responses=list(values["responses"]))
         right = values["responses"] == 1
-        return ability_answer(estimate_ability(items, right), items, right, notes, echoed or {"n": count})
+        found = estimate_ability(items, right)
+        answer = ability_answer(found, items, right, notes, echoed or {"n": count})
+        return homework.added(answer, lambda: ability_tutor(found, items, right))
     abilities, index = values["ability"], np.arange(count)
     if "ability" not in columns:
         if count * len(abilities) > MOST_ROWS:
             raise InputError(f"--ability: abilities × items is above {MOST_ROWS:,}. Give fewer.")
         abilities, index = np.repeat(abilities, count), np.tile(index, len(abilities))
-    return chances_answer(abilities, items[index], index + 1, notes, echoed or {"n": len(index)})
+    answer = chances_answer(abilities, items[index], index + 1, notes, echoed or {"n": len(index)})
+    return homework.added(answer, lambda: chances_tutor(abilities, items[index], index + 1))

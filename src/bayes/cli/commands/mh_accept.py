@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import together
+from bayes.cli.homework import Homework
 from bayes.cli.observe import Value
 from bayes.cli.tables import Dialect, File
 from bayes.cli.targets import Target, TargetFlags
@@ -68,6 +69,7 @@ def _moves(values: "dict[str, Array]", log: bool, target: Target | None) -> "Mov
 def mh_accept(
     dialect: Dialect,
     typed_target: TargetFlags,
+    homework: Homework,
     file: File = None,
     current: Annotated[str | None, flags.text("The target's density at the current point.", "F")] = None,
     proposed: Annotated[str | None, flags.text("And at the proposed point.", "F")] = None,
@@ -87,6 +89,7 @@ def mh_accept(
 
     from bayes.inputs.observations import named_rows
     from bayes.report.moves import moves_answer
+    from bayes.tutor.moves import moves_tutor
 
     domain, zero = (LOG_DENSITY, -np.inf) if log else (DENSITY, 0)
     typed = {"current": current, "proposed": proposed, "q-forward": q_forward, "q-reverse": q_reverse}
@@ -135,4 +138,6 @@ def mh_accept(
                 ~np.isnan(moves.log_ratio), f"{start} and so is the other side of the ratio, {_UNDEFINED}"
             )
     notes = ["The proposal is taken to be symmetric, so q cancels."] * ("q-forward" not in values) + notes
-    return moves_answer(moves, path is not None, notes, echoed)
+    return homework.added(
+        moves_answer(moves, path is not None, notes, echoed), lambda: moves_tutor(moves, path is not None)
+    )

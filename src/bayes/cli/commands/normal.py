@@ -48,15 +48,17 @@ def normal(
     from bayes.conjugate.normal_mean import NormalMeanModel
     from bayes.report.outcome import Wording, next_values
     from bayes.report.style import Style
+    from bayes.tutor.normal import NormalGammaLesson, NormalMeanLesson
 
     if (precision := spread.known_precision) is None:
         priors = prior.for_both()
         convention = "μ is the mean, and τ = 1/σ² the precision. Normal-gamma is written (mean, κ, shape, rate)."
-        family = Family(NormalGammaModel(), Wording("μ", convention, _observed, next_values), REAL)
+        family = Family(NormalGammaModel(), Wording("μ", convention, _observed, next_values), NormalGammaLesson(), REAL)
     else:
         flags.refuse("needs an unknown variance. Leave it out, or leave out the known spread.", of=of)
         priors, style = prior.for_mean(spread.precision is not None), Style()
         known = f"sd {style.given(spread.sd or float(precision) ** -0.5)}, variance {style.given(1 / precision)}"
         convention = f"μ is the mean. One value has the known {known} and precision {style.given(precision)}."
-        family = Family(NormalMeanModel(precision), Wording("μ", convention, _observed, next_values), REAL)
+        lesson = NormalMeanLesson(precision, spread.kind, prior.spread_kind)
+        family = Family(NormalMeanModel(precision), Wording("μ", convention, _observed, next_values), lesson, REAL)
     return answer(family, priors, sample.observe(source, data, n, needs_sd=precision is None), asked, of)

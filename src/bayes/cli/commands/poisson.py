@@ -43,6 +43,7 @@ def poisson(
     """
     from bayes.conjugate.poisson import PoissonModel
     from bayes.report.outcome import Wording
+    from bayes.tutor.gamma import PoissonLesson
 
     wording = Wording(
         "λ",
@@ -50,5 +51,5 @@ def poisson(
         _observed,
         lambda style, n: f"the count in exposure {style.given(n)}",
     )
-    family = Family(PoissonModel(), wording, NON_NEGATIVE, POSITIVE)
+    family = Family(PoissonModel(), wording, PoissonLesson(), NON_NEGATIVE, POSITIVE)
     return answer(family, prior.priors(Fraction(1, 2), "∝ 1/√λ"), events.observe(source, data, n), asked)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import SequentialSource
+from bayes.cli.homework import Homework
 from bayes.errors import InputError
 from bayes.inputs.numbers import (
     DENSITY,
@@ -28,6 +29,7 @@ def rule(
     test: TestFlags,
     candidates: CandidateFlags,
     source: SequentialSource,
+    homework: Homework,
     prior: Annotated[
         Values, flags.numbers(DENSITY, "A weight for each; equal by default.", "W…").under("Hypotheses")
     ] = None,
@@ -52,6 +54,7 @@ def rule(
 
     from bayes.models.rule import Weighing
     from bayes.report.rule import rule_answer
+    from bayes.tutor.rule import rule_tutor
 
     is_test = flags.present(**vars(test))
     flags.at_most_one(likelihood=likelihood, values=candidates.values, **{is_test[0][2:]: True} if is_test else {})
@@ -94,6 +97,7 @@ def rule(
         )
     notes = ["The prior is equal, the default."] * (prior is None and problem.prior is None)
     notes += ["The prior's weights were divided by their sum."] * bool(prior and sum(prior) != 1)
-    return rule_answer(
+    answer = rule_answer(
         weighing, problem.observed, notes + problem.notes, problem.data, problem.path if source.sequential else None
     )
+    return homework.added(answer, lambda: rule_tutor(weighing, problem.origin))

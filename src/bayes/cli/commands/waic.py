@@ -1,21 +1,45 @@
-from typing import TYPE_CHECKING
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
 
+from bayes.cli import flags
 from bayes.cli.command import Topic, command
+from bayes.cli.homework import Homework
 from bayes.cli.loglik import LogLikelihoods, Transpose, draw_paths
 from bayes.cli.tables import Dialect, Files
+from bayes.errors import InputError
+from bayes.inputs.numbers import REAL
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
 
-@command(Topic.BY_HAND, r"printf 'a,b\n-1.2,-2\n-1.5,-2.4\n-0.9,-2.1\n' | bayes waic")
-def waic(dialect: Dialect, files: Files = None, transpose: Transpose = False) -> "Answer":
+@command(Topic.BY_HAND, "bayes waic --draw -1.2 -2 --draw -1.5 -2.4 --draw -0.9 -2.1")
+def waic(
+    dialect: Dialect,
+    homework: Homework,
+    files: Files = None,
+    transpose: Transpose = False,
+    draw: Annotated[
+        list[list[Fraction]] | None, flags.numbers(REAL, "One draw's log likelihoods; repeat it for each.", "L…", True)
+    ] = None,
+) -> "Answer":
     """WAIC, from each draw's log likelihood of each observation.
 
-    A row is a draw and a column an observation; several files are several chains. If any columns are named
-    log_lik…, only they count.
+    In a table, a row is a draw and a column an observation; several files are several chains. If any columns are
+    named log_lik…, only they count.
     """
+    from bayes.distributions.arrays import real
     from bayes.report.waic import waic_answer
+    from bayes.selection.waic import Waic
+    from bayes.tutor.waic import waic_tutor
 
-    result, source = LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose).waic()
-    return waic_answer(result, source)
+    if draw is None:
+        result, source = LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose).waic()
+    else:
+        dialect.path(files[0] if files else None, ["--draw"], transpose=transpose)
+        for each in draw[1:]:
+            flags.same_length(len(draw[0]), "the first --draw", draw=each)
+        if len(draw) < 2:
+            raise InputError("--draw is given once, and a variance needs two draws. Repeat it for each.")
+        result, source = Waic.of(real(draw)), "--draw"
+    return homework.added(waic_answer(result, source), lambda: waic_tutor(result))

@@ -1,0 +1,246 @@
+"""The worked solution and the slips of any conjugate update, around its family's lesson."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bayes.conjugate.analysis import Change as Before
+from bayes.distributions.arrays import numbers, real
+from bayes.distributions.summary import Event, Summary
+from bayes.errors import InputError
+from bayes.report.blocks import Step
+from bayes.report.conjugate import NEXT, SYMBOLS
+from bayes.report.conjugate_tree import conjugate_tree
+from bayes.report.outcome import Outcome
+from bayes.report.style import Style
+from bayes.report.summaries import Cells, event_label, label
+from bayes.report.tree import Keys, at
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, overridden, result, step
+from bayes.tutor.slips import Slip, Tree, Tutor, each, last_name, misreadings, renamed, reruns
+
+_LISTED_CATEGORIES = 6
+
+
+def conjugate_tutor(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -> Tutor:
+    """`blank_priors` are those that a student who forgets the prior may in effect be using."""
+
+    def changed() -> Iterator[tuple[str, str, Callable[[], Tree]]]:
+        for name, says, change in _changes(lesson, outcome, blank_priors):
+            yield name, says, partial(_rerun, outcome, change)
+
+    again = reruns(changed)
+
+    def slips(tree: Tree, keys: Keys) -> Iterator[Slip]:
+        if "data" not in keys:
+            yield from _misreadings(tree, keys)
+            yield from (slip for slip in again(tree, keys) if "prior" not in keys or slip.name != "prior-ignored")
+
+    regular = len(outcome.each) == 1 and outcome.observed.groups is None
+    mode = real(outcome.each[0].parameter.posterior.mode)[0] if regular else 0
+    formulas: dict[Keys, str] = {
+        ("posterior", name): text
+        for name, text in lesson.formulas.items()
+        if regular and (name == "mean" or mode not in (0, 1))
+    }
+    return Tutor(partial(_steps, lesson, outcome), slips, ("categories", "null"), formulas)
+
+
+def _rerun(outcome: Outcome, change: Callable[[Problem], Problem]) -> Tree:
+    def changed(problem: Problem) -> Problem:
+        # Default tails stay where they were asked, even if the slip moves the prior's mean.
+        questions = problem.estimate.posterior.questions
+        if problem.inquiry.predict is None and all(np.size(event.points[0]) == 1 for event in questions.events):
+            problem = replace(problem, inquiry=replace(problem.inquiry, questions=questions))
+        return change(problem)
+
+    mixed = None if outcome.mixed is None else changed(outcome.mixed)
+    observed = replace(outcome.observed, sequence=None)
+    return conjugate_tree(replace(outcome, each=list(map(changed, outcome.each)), mixed=mixed, observed=observed))
+
+
+def _changes(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -> Iterator[Change]:
+    first = outcome.each[0]
+    if first.inquiry.predict is not None:
+        for name in ("mean", "mode", "median", "MLE"):
+            for index in range(len(list(lesson.plug_in(first, first.parameter.posterior.mean)))):
+                says = f"plugs in the {name} as if it were the true value, and so leaves out its uncertainty"
+                yield "plug-in-prediction", says, partial(_plugged_in, lesson, name, index)
+    yield from lesson.changes(first)
+    nothing = type(first.priors[0])(*(0 * column[:1] for column in first.priors[0].columns))
+    for blank in (nothing, *blank_priors):
+        yield (
+            "prior-ignored",
+            "leaves out the prior",
+            partial(replace, priors=[blank], prior_log_weights=np.zeros((1, 1))),
+        )
+    if first.inquiry.questions.quantiles:
+        yield "wrong-tail", "has that share above it, not below", _mirrored_quantiles
+
+
+def _plugged_in(lesson: Lesson, name: str, index: int, problem: Problem) -> Problem:
+    assert problem.predictive is not None
+    estimate = problem.model.mle(problem.data).ravel() if name == "MLE" else getattr(problem.parameter.posterior, name)
+    if not np.isfinite(real(estimate)).all():
+        return problem
+    plugged = Summary(list(lesson.plug_in(problem, real(estimate)))[index], problem.inquiry.questions)
+    return overridden(problem, predictive=Before(problem.predictive.prior, plugged))
+
+
+def _mirrored_quantiles(problem: Problem) -> Problem:
+    questions = problem.inquiry.questions
+    mirrored = replace(questions, quantiles=tuple(1 - p for p in questions.quantiles))
+    return replace(problem, inquiry=replace(problem.inquiry, questions=mirrored))
+
+
+def _misreadings(tree: Tree, keys: Keys) -> Iterator[Slip]:
+    """Those that look beyond the one distribution."""
+    name = last_name(keys)
+    if "posterior" in keys and name in ("mean", "mode", "median"):
+        index = keys.index("posterior")
+        place = (*keys[:index], "mle", *(key for key in keys[index:] if isinstance(key, int)))
+        yield Slip("prior-ignored", "is the MLE, which leaves out the prior", at(tree, place))
+        if keys[-2] == "params":
+            yield from misreadings(tree, (*keys[:-2], name))
+    if keys[0] == "categories" and keys[2:] in (("mean",), ("mode",)):
+        yield from (*_misreadings(tree, ("posterior", name, keys[1])), *misreadings(tree, ("posterior", name, keys[1])))
+    if "marginals" in keys and keys[-1] == "mean":
+        own = keys[-2]
+        precision = at(tree, renamed(keys, str(own), "precision"))
+        for kind, power in (("variance", -1), ("sd", -0.5)):
+            yield Slip(
+                "spread-confused",
+                f"is the {kind} at the mean precision, not a mean of the {own}",
+                each(partial(pow, exp=power), precision),
+            )
+        for other in at(tree, keys[:-2]):
+            yield Slip("spread-confused", f"is the mean of the {other}", at(tree, renamed(keys, str(own), other)))
+
+
+def _steps(lesson: Lesson, outcome: Outcome, style: Style) -> Iterator[Step]:
+    if outcome.observed.groups is not None:
+        raise InputError("--explain works one problem, and --by makes many. Leave out one of them.")
+    symbol = outcome.wording.symbol
+    unknown = "μ, τ" if outcome.each[0].model.name == "normal-gamma" else symbol
+    yield step(
+        "Bayes' rule",
+        f"The denominator p(D) has {unknown} integrated out. It is a constant, so the numerator alone gives the shape.",
+        f"p({unknown} | D) = p(D | {unknown}) p({unknown}) / p(D) ∝ p(D | {unknown}) p({unknown})",
+    )
+    for number, problem in enumerate(outcome.each, 1):
+        working = Working(problem, outcome.observed, style)
+        for found in (*lesson.derivation(working), lesson.moments(working)):
+            yield (
+                replace(found, title=f"Prior {number}: {found.title[0].lower()}{found.title[1:]}")
+                if len(outcome.each) > 1
+                else found
+            )
+    if outcome.mixed:
+        yield _reweighing(outcome.mixed, style)
+    for problem in [outcome.main] if outcome.main else outcome.each:
+        yield from _answers(lesson, Working(problem, outcome.observed, style), symbol)
+
+
+def _reweighing(mixed: Problem, style: Style) -> Step:
+    terms = [
+        f"{style.from_log(weight)} × {style.from_log(marginal)}"
+        for weight, marginal in zip(mixed.prior_log_weights[:, 0], mixed.log_marginals[:, 0], strict=True)
+    ]
+    weights = map(style.from_log, mixed.log_weights[:, 0])
+    return step(
+        "Reweigh the mixture",
+        "Each prior's weight is multiplied by how likely it made the data, and the products are scaled to add up to 1.",
+        *(f"w_{k} ∝ {term} → {weight}" for k, (term, weight) in enumerate(zip(terms, weights, strict=True), 1)),
+        f"mean = Σ w_k mean_k {result(style, mixed.parameter.posterior.mean[0])}",
+    )
+
+
+def _answers(lesson: Lesson, working: Working, symbol: str) -> Iterator[Step]:
+    problem, style, categories = working.problem, working.style, working.observed.categories
+    asked, of = problem.subject.posterior, problem.inquiry.of
+    if problem.predictive:
+        mean = (
+            lesson.prediction(working, operand(style, problem.inquiry.predict))
+            if len(problem.priors) == 1
+            else "Σ w_k mean_k"
+        )
+        yield step(
+            "Predict",
+            f"Averaging over the posterior keeps the doubt about {symbol}, so the prediction is wider than with "
+            "any one value.",
+            f"p({NEXT} | D) = ∫ p({NEXT} | {symbol}) p({symbol} | D) d{symbol}",
+            *[f"{NEXT} | D ~ {label(asked.distribution, style)}"] * (categories is None),
+            f"mean = {mean} {result(style, asked.mean[0], asked.sd[0])}",
+        )
+    variable = NEXT if problem.predictive else SYMBOLS.get(of or "", symbol)
+    lines = []
+    for row in range(min(len(asked.distribution), _LISTED_CATEGORIES)):
+        own, name = asked[[row]], variable if categories is None else f"{variable}_{row + 1}"
+        cells = Cells(own, style)
+        for index, event in enumerate(own.questions.events):
+            lines.append(
+                f"{event_label(event, name, style, own.sd[0])} = {_area(event, own, name, style)} ≈ "
+                f"{cells.chance(index, 0)}"
+            )
+        for p, x in zip(own.questions.quantiles, own.quantiles[0].tolist(), strict=True):
+            lines.append(
+                f"P({name} ≤ q) {'≥' if own.distribution.discrete else '='} {style.given(p)} at q = {cells.point(x, 0)}"
+            )
+    if lines:
+        yield step(
+            "Probabilities are " + ("sums" if asked.distribution.discrete else "areas under the density"), "", *lines
+        )
+    if (null := problem.inquiry.null) is not None:
+        point = ", ".join(map(style.given, null))
+        yield step(
+            "The Bayes factor",
+            "It sets the data's likelihood at the one point against its average over the prior.",
+            f"BF_01 = p(D | {symbol} = {point}) / p(D) ≈ {style.from_log(problem.log_null_factor[0])}",
+        )
+    yield step("What the data did", _movement(problem, categories is not None, style))
+
+
+def _area(event: Event, summary: Summary, name: str, style: Style) -> str:
+    """The definite integral or the sum."""
+    distribution = summary.distribution
+    floor, ceiling = (np.max(end) for end in distribution.support)
+    first, last = (numbers(event.points[end])[0] for end in (0, -1))
+    if distribution.discrete:
+        first, last = (
+            first // 1 + 1 if event.kind == "above" else -(-first // 1),
+            -(-last // 1) - 1 if event.kind == "below" else last // 1,
+        )
+    ends = {"above": (first, ceiling), "at_least": (first, ceiling), "below": (floor, last), "at_most": (floor, last)}
+    low, high = (
+        f"{'-' * bool(end < 0)}∞" if abs(end) == np.inf else operand(style, end)
+        for end in (min(max(end, floor), ceiling) for end in ends.get(event.kind, (first, last)))
+    )
+    if distribution.discrete:
+        return f"Σ_(k = {low})^{high} P({name} = k | D)"
+    density = (
+        f"p({name} | D)"
+        if distribution.family == "mixture"
+        else label(distribution, style).replace("(", f"({name} | ", 1)
+    )
+    return f"∫_{low}^{high} {density} d{name}"
+
+
+def _movement(problem: Problem, first_category: bool, style: Style) -> str:
+    before, after = problem.parameter.prior, problem.parameter.posterior
+    if not problem.data.n[0]:
+        return "There are no data, so the posterior is the prior."
+    start, end, mle = real(before.mean)[0], real(after.mean)[0], real(problem.model.mle(problem.data)).flat[0]
+    if not np.isfinite([start, end]).all():
+        return "The prior has no mean to pull towards, so the data alone place the posterior."
+    spread = real(after.sd)[0]
+    whose = "first category's mean" if first_category else "mean"
+    sentence = f"The data moved the {whose} from {style.number(start, spread)} to {style.number(end, spread)}"
+    if np.isfinite(mle) and mle != start and 0 <= (share := (end - start) / (mle - start)) <= 1:
+        sentence += (
+            f", {Style(2).number(share * 100, 100 - share * 100)}% of the way to the MLE {style.number(mle, spread)}"
+        )
+    if start == end:
+        sentence = f"The data left the {whose} at {style.number(start, spread)}"
+    return f"{sentence}. The sd went from {style.number(before.sd[0])} to {style.number(spread)}."

@@ -1,0 +1,51 @@
+"""Markdown and LaTeX."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from bayes.report.formulas import formula
+
+HOSTILE = r"'a_b|c' '$x&y#%' '\input{z}~^' '<b>*[l](u)' '```' 表"
+SET = (
+    f"dirichlet --counts 1 2 3 4 5 6 --names {HOSTILE} --explain\nrule --likelihood 1 2 3 4 5 6 --names {HOSTILE} "
+    "--explain"
+)
+
+
+@pytest.mark.parametrize(
+    ("plain", "latex"),
+    [
+        ("(α − 1)/(α + β) = 4/13", r"\frac{\alpha-1}{\alpha+\beta}=\frac{4}{13}"),
+        ("∫_-∞^(1/3) p dθ", r"\int_{-\infty}^{1/3}\,p\,d\theta"),
+        ("√(b/2) ≈ 8.7e-600", r"\sqrt{\frac{b}{2}}\approx8.7\times10^{-600}"),
+        ("mean = x̄²", r"\text{mean}=\bar{x}^{2}"),
+        ("a / b", r"a\,/\,b"),
+    ],
+)
+def test_formulas(plain, latex):
+    assert formula(plain).replace(" ", "") == latex
+
+
+def test_users_text_stays_text_in_markdown(bayes):
+    outside = re.sub(r"(?ms)^````text$.*?^````$", "", bayes.text("batch --format markdown", SET))
+    assert r"| a\_b\|c |" in outside
+    assert not re.search(r"(?<!\\)(<b>|\$x|```|\\input)|\]\(", outside)
+
+
+def test_users_text_stays_text_in_latex(bayes):
+    text = bayes.text("batch --format latex", SET)
+    assert r"\$x\&y\#\%" in text
+    assert r"\input" not in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(bayes, tmp_path):
+    problems = [f"{problem['command']} --explain" for problem in bayes.json("practice --count 11 --seed 0")["problems"]]
+    (tmp_path / "set.tex").write_text(bayes.text("batch --format latex", "\n".join([SET, *problems])))
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "set.tex"], cwd=tmp_path, capture_output=True, text=True, errors="replace"
+    )
+    assert done.returncode == 0, done.stdout[-800:]

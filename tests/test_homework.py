@@ -1,0 +1,205 @@
+"""--check, --explain, batch and practice."""
+
+import json
+import math
+import re
+import shlex
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special, stats
+
+from bayes.tutor.practice import TOPICS, exercises
+
+COIN = "beta --prior 2 3 --success 3 --fail 7"
+SENSOR = "normal --prior 100 sd=15 --sd 10 --n 4 --sample-mean 120"
+SPREAD = "gamma --prior 2 4 --mean 50 --data 46 53 55"
+CALLS = "poisson --prior 2 0.1 --data 8 12 10 9 11"
+JOINT = "normal --prior 0 1 2 3 --data 1 2 6"
+BOWLS = "rule --prior 0.9 0.1 --likelihood 0.3 0.8"
+MOVE = "mh-accept --current 0.4 --proposed 0.3 --q-forward 0.6 --q-reverse 0.2"
+STEP = "em-step --weights 0.3 0.7 --means 0 3 --sds 2 2 --data 1 2 4"
+WAIC = "waic --draw -1 -2 --draw -2 -2"
+ELPD = math.log((math.exp(-1) + math.exp(-2)) / 2) - 2 - 0.5
+
+
+def verdict(bayes, line, claim):
+    result = bayes.run(f"{line} --check {shlex.quote(claim)} --json")
+    found = json.loads(result.out)["checks"][0]
+    assert result.status == (found["verdict"] != "correct")
+    return found["verdict"], found["slip"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        *((claim, "correct") for claim in ("alpha=5", "mean=1/3", "mode=0.31", "above=9.0%", "eti=[0.128, 0.581]")),
+        *((claim, "close") for claim in ("mode=0.307", "above=0.09", "sd=0.1", "variance=0.01395")),
+        *((claim, "wrong") for claim in ("mean=0.77", "mean=33/100", "alpha=5.01", "mean=0", "mean=none", "mean=-1/3")),
+    ],
+)
+def test_verdicts(bayes, claim, expected):
+    assert verdict(bayes, COIN, claim) == (expected, None)
+
+
+def share(sd, weight=0.3):
+    first, second = stats.norm.pdf(1, [0, 3], sd) * [weight, 1 - weight]
+    return first / (first + second)
+
+
+# Each value is what a student who makes the slip would work out.
+SLIPS = [
+    (COIN, "mean", 4 / 13, "mean-mode-swapped"),
+    ("dirichlet --prior 2 --counts 9 6 5", "categories.0.mean", 10 / 23, "mean-mode-swapped"),
+    (CALLS.replace("2 0.1", "3 0.1"), "mode", 53 / 5.1, "mean-mode-swapped"),
+    ("beta --prior 2 3 --success 3 --fail 8", "mean", 3 / 11, "prior-ignored"),
+    (COIN, "above", stats.beta.sf(0.5, 4, 8), "prior-ignored"),
+    ("dirichlet --prior 2 --counts 9 6 6", "mean.0", 9 / 21, "prior-ignored"),
+    (BOWLS, "H1.posterior", 3 / 11, "prior-ignored"),
+    (STEP, "responsibilities.0.0", share(2, 0.5), "prior-ignored"),
+    (COIN, "mean", 5 / 18, "trials-as-failures"),
+    (
+        "rule --values 0.3 0.6 --success 1 --trials 3",
+        "hypotheses.0.posterior",
+        0.1029 / (0.1029 + 0.0384),
+        "trials-as-failures",
+    ),
+    (CALLS, "mean", 52 / 15, "rate-scale-swapped"),
+    (CALLS, "mean", 52 * 5.1, "rate-scale-swapped"),
+    ("exponential --prior 2 scale=4 --data 1 2", "mean", 4 / 7, "rate-scale-swapped"),
+    (SPREAD, "rate", 25.25, "rate-scale-swapped"),
+    (SENSOR, "mean", (100 / 15 + 480 / 10) / (1 / 15 + 4 / 10), "spread-confused"),
+    (SENSOR, "sd", 22.5, "spread-confused"),
+    (SPREAD, "marginals.variance.mean", 29 / 3.5, "spread-confused"),
+    (STEP, "responsibilities.0.0", share(2**0.5), "spread-confused"),
+    (SENSOR, "variance", 900 / 13, "n-ignored"),
+    (CALLS, "mean", 52 / 1.1, "n-ignored"),
+    (JOINT, "mean", 1.5, "n-ignored"),
+    (SPREAD, "mean", 3.5 / 54, "half-missing"),
+    (SPREAD, "shape", 5, "half-missing"),
+    (JOINT, "rate", 3 + 14 + 6.75, "half-missing"),
+    (COIN, "above", stats.beta.cdf(0.5, 5, 10), "wrong-tail"),
+    (f"{CALLS} --quantile 0.1", "quantile", stats.gamma.isf(0.1, 52, scale=1 / 5.1), "wrong-tail"),
+    (COIN, "hdi.0.1", stats.beta.ppf(0.975, 5, 10), "interval-kind"),
+    (f"{COIN} --predict 10 --at-least 6", "at_least", stats.binom.sf(5, 10, 4 / 13), "plug-in-prediction"),
+    (f"{SENSOR} --predict 1 --above 130", "above", stats.norm.sf(130, 118, 10), "plug-in-prediction"),
+    ("exponential --prior 2 1 --data 3 --predict 1 --above 4", "above", math.exp(-3), "plug-in-prediction"),
+    (BOWLS, "hypotheses.1.posterior", 0.8, "likelihood-as-posterior"),
+    (MOVE, "ratio", 4, "ratio-inverted"),
+    (f"{COIN} --null 0.5", "null.bf01", special.beta(5, 10) / special.beta(2, 3) * 1024, "ratio-inverted"),
+    (MOVE, "acceptance", 0.75, "hastings-missing"),
+    ("irt-prob --ability 1 --difficulty 0", "p", special.expit(1.7), "scaling-constant"),
+    ("irt-prob --ability 1 --difficulty 0 --scaling 1.702", "p", special.expit(1), "scaling-constant"),
+    (WAIC, "waic", -ELPD / 2, "waic-scale"),
+    (WAIC, "gibbs.waic", -2 * ELPD, "waic-scale"),
+]
+
+
+@pytest.mark.parametrize(("line", "path", "value", "slip"), SLIPS)
+def test_an_answer_made_with_a_slip_is_given_it(bayes, line, path, value, slip):
+    for digits in (4, 6):
+        assert verdict(bayes, line, f"{path}={value:.{digits}g}") == ("wrong", slip)
+
+
+@given(seed=st.integers(0, 10**6), digits=st.integers(3, 6))
+def test_the_right_answer_rounded_is_correct(bayes, seed, digits):
+    (problem,) = bayes.json(f"practice --count 1 --seed {seed} --answers")["problems"]
+
+    def rounded(value):
+        if isinstance(value, list):
+            return ",".join(map(rounded, value))
+        return str(value) if isinstance(value, bool) else f"{value:#.{digits}g}"
+
+    claims = " ".join(f"{path}={rounded(value)}" for path, value in problem["answers"].items())
+    checks = bayes.json(f"{problem['command'].removeprefix('bayes ')} --check {claims}")["checks"]
+    assert {check["verdict"] for check in checks} == {"correct"}
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_a_practice_question_has_its_commands_numbers(topic):
+    for problem in exercises(topic, 30, 0):
+        numbers = set(re.findall(r"-?\d+(?:\.\d+)?", problem.question)) | {"2"}
+        assert set(re.findall(r"(?<=[ =])-?\d+(?:\.\d+)?", problem.command)) - {"1"} <= numbers
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        COIN,
+        SENSOR,
+        SPREAD,
+        CALLS,
+        JOINT,
+        BOWLS,
+        MOVE,
+        STEP,
+        WAIC,
+        "dirichlet --prior 1/3 --counts 9 6 5",
+        "exponential --data 1/3 2",
+        "irt-prob --ability 1 --difficulty -1 --guess 0.2",
+    ],
+)
+def test_the_arithmetic_in_the_working_adds_up(bayes, line):
+    """Wherever a formula has two stages that are plain arithmetic, they agree."""
+    compared = 0
+    for step in bayes.json(f"{line} --explain")["steps"]:
+        for formula in re.findall(r"(?m)^(?!.*\S  ).* [=≈] .*$", step["text"]):
+            stages = [
+                stage.translate({ord("−"): "-", ord("×"): "*", ord("²"): "**2"})
+                for stage in re.split(" [=≈] ", formula)
+            ]
+            values = [eval(stage) for stage in stages if re.fullmatch(r"(?:[-+*/(). \d]|e-)+", stage)]
+            assert values == pytest.approx(values[:1] * len(values), rel=2e-3), formula
+            compared += len(values) > 1
+    assert compared
+
+
+def test_the_square_is_completed(bayes):
+    text = bayes.text("normal --prior 20 1 --precision 4 --data 25 --explain")
+    assert "−2.5μ² + 120μ + C = −2.5(μ − 24)² + C" in text
+
+
+def test_a_tail_below_the_floats_is_checked_by_its_log(bayes):
+    line = "beta --prior 2 2000 --above 0.5"
+    assert [verdict(bayes, line, f"above={value}")[0] for value in ("8.72e-600", "0")] == ["correct", "wrong"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "mention"),
+    [
+        ("meen=0.3", "mean"),
+        ("mean", "PATH=VALUE"),
+        ("mean=abc", "'abc'"),
+        ("eti=0.1", "list of 2"),
+        ("posterior=1", "within it"),
+    ],
+)
+def test_check_refusals(bayes, claim, mention):
+    assert mention in bayes.refusal(f"{COIN} --check {claim}")
+
+
+def test_a_batch_goes_on_after_a_failure(bayes):
+    lines = [
+        "# week 1",
+        f"bayes {COIN}  # first",
+        "beta --success -1",
+        "",
+        "dirichlet --data C# 'a b' --get mean.0",
+        "poisson",
+        "beta --data 1 | cat",
+        "batch -",
+        "beta --help",
+    ]
+    result = bayes.run("batch --json", "\n".join(lines))
+    first, failed, named, *rest = map(json.loads, result.out.splitlines())
+    assert (result.status, Fraction(first["posterior"]["exact"]["mean"]), failed["line"]) == (1, Fraction(1, 3), 3)
+    assert ([category["name"] for category in named["categories"]], named["value"]) == (["C#", "a b"], 0.5)
+    assert ["no data" in rest[0]["error"], "shell" in rest[1]["error"], len(rest)] == [True, True, 4]
+    assert "7 in all: 2 answered, 5 failed" in result.err
+
+
+def test_practice_repeats_with_its_printed_seed(bayes):
+    fresh = bayes.json("practice")
+    assert bayes.json(f"practice --seed {fresh['seed']}") == fresh
