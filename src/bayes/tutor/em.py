@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def em_tutor(steps: Steps, count: int, spread: str, listed: int) -> Tutor:
     """`count` steps were asked for, from spreads typed as this kind."""
     start = steps.start
 
-    def again(**changes: Array) -> Tree:
+    def again(**changes: Any) -> Tree:
         return em_tree(take_steps(steps.x, replace(start, **changes), count), listed, {})
 
     def changed() -> Iterator[tuple[str, str, Callable[[], Tree]]]:
