@@ -9,6 +9,7 @@ from scipy import special, stats
 
 from bayes.models.changepoint.negbin import NegativeBinomialSegments
 from bayes.models.changepoint.series import TimeSeries
+from bayes.models.changepoint.sigmoid import Sigmoids
 from bayes.models.changepoint.step import find_steps
 
 COUNTS = [4, 7, 3, 6, 1, 0, 2, 9, 5]
@@ -221,7 +222,7 @@ def test_a_sigmoid_equals_its_integral(bayes):
     for t, value in enumerate(y, 1):
         level = first + (second - first) * special.expit(a * (t - d))
         logs = logs + value * np.log(level) - level - special.gammaln(value + 1)
-    assert result["log_evidence"] == pytest.approx(special.logsumexp(logs) + np.log(16 * 8 / logs.size), abs=0.25)
+    assert result["log_evidence"] == pytest.approx(special.logsumexp(logs) + np.log(16 * 8 / logs.size), abs=0.06)
     assert result["converged"]
     for name, values in {"rate1": first, "rate2": second, "midpoint": d, "steepness": a}.items():
         found = named(result)[name]
@@ -236,9 +237,18 @@ def test_without_a_change_both_shapes_are_one_model(bayes, family, y):
         bayes.json(f"changepoint --changes 0 --family {family} --shape {shape}", lines(y))
         for shape in ("step", "sigmoid")
     )
-    assert sigmoid["log_evidence"] == pytest.approx(step["log_evidence"], abs=0.2)
+    assert sigmoid["log_evidence"] == pytest.approx(step["log_evidence"], abs=0.04)
     exact, sampled = step["parameters"][0], sigmoid["parameters"][0]
     assert sampled["mean"] == pytest.approx(exact["mean"], abs=4 * sampled["mcse_mean"])
+
+
+def test_the_leaps_between_peaks_keep_the_prior():
+    model, generator = Sigmoids(series_of(COUNTS), "normal", (1, 0.5, 3, 2), 3), np.random.default_rng(0)
+    moved = model.from_prior(4000, generator)
+    for _ in range(10):
+        moved = model.leap(moved, generator)
+    assert (model.log_prior(moved) > -np.inf).all()
+    assert stats.ks_2samp(moved, model.from_prior(4000, generator)).pvalue.min() > 1e-3
 
 
 def test_several_sigmoids_stay_in_order(bayes, tmp_path):
@@ -260,6 +270,7 @@ def test_several_sigmoids_stay_in_order(bayes, tmp_path):
         ("--data 1 2 3 --prior 1 0", None, "--prior"),
         ("--data 1.5 2 3 --prior 1 1", None, "MEAN KAPPA"),
         ("--data 1 2 3 --draws 100", None, "--shape sigmoid"),
+        ("--data 1e-200 3e-200", None, "units"),
         ("--data 4", None, "needs two"),
         ("--family poisson", "1\n2.5\n", "line 2"),
         ("--time-column t", "t,n\n2024-01-01,1\n2024-13-01,2\n", "line 3"),

@@ -20,6 +20,7 @@ from bayes.models.gp.search import Search
 
 UCB_SDS = 2
 _DOUBT = 1.5  # about the log of each hyperparameter: a few experiments cannot settle them
+_FLAT = 1e-100  # results this close cannot be squared
 _SAME = 1e-7  # points this close are one
 
 
@@ -139,7 +140,7 @@ def propose(problem: Problem, x: Array, y: Array, noise: float, last: Surrogate 
         return real(_squared_gaps(points, u).min(axis=1, initial=np.inf))
 
     starting = len(np.unique(u, axis=0)) < len(problem.design)
-    if starting or not known.any() or not np.ptp(y[known]):
+    if starting or not known.any() or np.ptp(y[known]) < _FLAT:
         points = problem.design if starting else generator.random((300, u.shape[1]))
         return Proposal(problem, x, y, problem.from_cube(points[room(points).argmax()]))
     gains = np.where(known, problem.sign * y, (problem.sign * y[known]).min())

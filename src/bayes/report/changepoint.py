@@ -38,6 +38,7 @@ class ChangeReport:
     read: ReadSeries
     found: Findings
     k_given: bool
+    most_given: bool
     family_given: bool
     prior_given: bool
 
@@ -104,8 +105,8 @@ class ChangeReport:
         found, series = self.found, self.read.series
         if found.draws:
             yield from convergence_warnings(found.draws)
-        if not self.k_given and 0 < found.k == len(found.waic) - 1 < len(series) - 1:
-            yield f"The likeliest number of changes, {found.k}, is the most tried. Raise --max-changes for more."
+        if not (self.k_given or self.most_given) and 0 < found.k == len(found.waic) - 1 < len(series) - 1:
+            yield f"There may be more than {found.k}, the most changes tried by default here. See --max-changes."
         if found.family == "poisson" and len(series.y) >= 20:
             fitted = found.level[series.time_of]
             ratio = float(np.mean((series.y - fitted) ** 2 / np.maximum(fitted, 1e-300)))

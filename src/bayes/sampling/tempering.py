@@ -4,6 +4,7 @@ A cloud of points goes from the prior to the posterior as the likelihood's power
 it is reweighted, resampled and moved by Metropolis–Hastings steps that take their shape from the cloud itself.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,20 +20,21 @@ from bayes.sampling.running import Plan, until_converged
 _POINTS = 1000
 _KEPT = 0.6  # the effective share of the points that each rise in power leaves
 _MOST_SWEEPS = 8
-_CLUSTERS, _DF = 8, 5
+_ENOUGH_WEIGHT = 100  # effective draws
+_CLUSTER_SIZE, _DF = 120, 8
 _TRIES = 8  # independent proposals between a chain's local moves
 
 
 class Model(Protocol):
     """Points are [point, coordinate]."""
 
-    @property
-    def blocks(self) -> list[list[int]]:
-        """Coordinates that may be drawn afresh, from a prior that is flat in them."""
+    def leap(self, z: Array, generator: np.random.Generator) -> Array:
+        """A random move between peaks that is reversible under the prior."""
 
     def from_prior(self, count: int, generator: np.random.Generator) -> Array: ...
 
-    def log_prior(self, z: Array) -> Array: ...
+    def log_prior(self, z: Array) -> Array:
+        """Normalised, as the evidence needs."""
 
     def log_likelihood(self, z: Array) -> Array: ...
 
@@ -46,19 +48,27 @@ class Cloud:
 class _Bells:
     """A mixture of Student t distributions, one for each cluster of some points."""
 
-    def __init__(self, points: Array, generator: np.random.Generator) -> None:
+    def __init__(self, points: Array, generator: np.random.Generator, refinements: int = 1) -> None:
+        """k-means, and then each point goes to the cluster under which it is likeliest."""
         self._centre, self._unit = points.mean(axis=0), points.std(axis=0) + 1e-150
         x = (points - self._centre) / self._unit
-        centres = x[generator.choice(len(x), _CLUSTERS, replace=False)]
-        for _ in range(5):
-            nearest = (x @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-            clusters = [x[nearest == label] for label in np.unique(nearest)]
-            centres = real([cluster.mean(axis=0) for cluster in clusters])
-        clusters = [cluster for cluster in clusters if len(cluster) > 3 * x.shape[1]] + [x]
+        centres = x[generator.choice(len(x), min(len(x) // _CLUSTER_SIZE, 3 * x.shape[1]), replace=False)]
+        for _ in range(3):
+            labels = (x @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            centres = real([x[labels == label].mean(axis=0) for label in np.unique(labels)])
+        for _ in range(refinements):
+            self._fit(x, labels)
+            labels = self._log_parts(points).argmax(axis=0)
+        self._fit(x, labels)
+
+    def _fit(self, x: Array, labels: Array) -> None:
+        """A last component covers them all, for the sake of the points between clusters."""
+        clusters = [x[labels == label] for label in np.flatnonzero(np.bincount(labels) > 3 * x.shape[1])] + [x]
         sizes = real([*map(len, clusters[:-1]), len(x) / 10])
         self._weights, self._means = sizes / sizes.sum(), real([cluster.mean(axis=0) for cluster in clusters])
-        spreads = real([np.atleast_2d(np.cov(cluster.T)) for cluster in clusters])
-        self._roots = np.linalg.cholesky(spreads * (1 + 1e-9 * np.eye(x.shape[1])) + 1e-13 * np.eye(x.shape[1]))
+        apart = [cluster - mean for cluster, mean in zip(clusters, self._means, strict=True)]
+        spreads, ridge = real([each.T @ each / len(each) for each in apart]), np.eye(x.shape[1])
+        self._roots = np.linalg.cholesky(spreads * (1 + 1e-6 * ridge) + 1e-13 * ridge)
         self._inverses = np.linalg.inv(self._roots).mT
         self._heights = np.log(self._weights) - np.log(self._roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
 
@@ -73,11 +83,15 @@ class _Bells:
         stretch = np.sqrt(_DF / generator.chisquare(_DF, (count, 1)))
         return real(self._centre + self._means[which] * self._unit + stretch * self.step(count, generator, which))
 
-    def log_density(self, z: Array) -> Array:
-        """Up to a constant."""
+    def _log_parts(self, z: Array) -> Array:
         whitened = ((z - self._centre) / self._unit - self._means[:, None]) @ self._inverses
         squares = np.einsum("cni,cni->cn", whitened, whitened)
-        return log_sum(self._heights[:, None] - (_DF + z.shape[1]) / 2 * np.log1p(squares / _DF))
+        return real(self._heights[:, None] - (_DF + z.shape[1]) / 2 * np.log1p(squares / _DF))
+
+    def log_density(self, z: Array) -> Array:
+        size = z.shape[1]
+        peak = math.lgamma((_DF + size) / 2) - math.lgamma(_DF / 2) - size / 2 * math.log(_DF * math.pi)
+        return real(log_sum(self._log_parts(z)) + peak - np.log(self._unit).sum())
 
 
 def _scored(model: Model, z: Array) -> Array:
@@ -97,18 +111,22 @@ def _settle(state: Array, new: Array, power: float, reverse: Array | float, gene
 
 
 def _move_locally(model: Model, state: Array, bells: _Bells, power: float, generator: np.random.Generator) -> None:
-    """A symmetric step, of any of a wide range of sizes: in all coordinates, or in one block, or a block's leap."""
+    """The model's own leap, or a symmetric step of any of a wide range of sizes, in all coordinates or in some."""
     z, count = state[:, :-2], len(state)
-    new = z + bells.step(count, generator) * np.exp(generator.uniform(-2.5, 0.5, (count, 1)))
-    kinds = generator.integers(3 * len(model.blocks) + 1, size=count)
-    fresh = model.from_prior(count, generator) if model.blocks else z
-    for index, block in enumerate(model.blocks):
-        own = np.zeros(z.shape[1], dtype=bool)
-        own[block] = True
-        new = np.where((kinds == 2 * index)[:, None] & ~own, z, new)
-        leap = fresh - np.roll(model.from_prior(count, generator), 1, axis=0)
-        new = np.where((kinds == 2 * index + 1)[:, None], z + own * leap * generator.integers(2, size=z.shape), new)
-    _settle(state, _scored(model, new), power, 0.0, generator)
+    step = bells.step(count, generator) * np.exp(generator.uniform(-2, 0.7, (count, 1)))
+    step *= generator.random(z.shape) < generator.choice([0.3, 1], (count, 1))
+    leaping = generator.random(count) < 0.5
+    new = _scored(model, np.where(leaping[:, None], model.leap(z, generator), z + step))
+    _settle(state, new, power, np.where(leaping, state[:, -2] - new[:, -2], 0), generator)
+
+
+def _sweep(model: Model, state: Array, bells: _Bells, power: float, generator: np.random.Generator) -> Array:
+    """An independent proposal and a local one for each point. Returns which took the first."""
+    new = bells.draw(len(state), generator)
+    reverse = bells.log_density(state[:, :-2]) - bells.log_density(new)
+    renewed = _settle(state, _scored(model, new), power, reverse, generator)
+    _move_locally(model, state, bells, power, generator)
+    return renewed
 
 
 def _next_power(likelihood: Array, power: float) -> float:
@@ -133,19 +151,28 @@ def tempered(model: Model, generator: np.random.Generator) -> Cloud:
         state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
         bells, renewed = _Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
         for _ in range(_MOST_SWEEPS):
-            new = bells.draw(_POINTS, generator)
-            reverse = bells.log_density(state[:, :-2]) - bells.log_density(new)
-            renewed |= _settle(state, _scored(model, new), power, reverse, generator)
-            _move_locally(model, state, bells, power, generator)
+            renewed |= _sweep(model, state, bells, power, generator)
             if renewed.mean() > 0.6:
                 break
+    # Where the last cloud makes a good proposal, importance sampling has a far smaller error than the way there.
+    bells = _Bells(state[:, :-2], generator, refinements=3)
+    new = bells.draw(4 * _POINTS, generator)
+    weights = _scored(model, new)[:, -2:].sum(axis=1) - bells.log_density(new)
+    if 2 * log_sum(weights) - log_sum(2 * weights) > np.log(_ENOUGH_WEIGHT):
+        log_evidence = float(log_sum(weights) - np.log(len(new)))
     return Cloud(state[:, :-2], log_evidence)
 
 
 def continued(model: Model, cloud: Cloud, names: Sequence[str], plan: Plan, generator: np.random.Generator) -> Draws:
     """Chains that start from all over the cloud, and whose proposals it fixes."""
-    bells, chains = _Bells(cloud.points, generator), plan.chains
-    state = _scored(model, cloud.points[generator.choice(len(cloud.points), chains)])
+    chains, state, seen = plan.chains, _scored(model, cloud.points), [cloud.points]
+    bells = _Bells(cloud.points, generator)
+    for _ in range(cloud.points.shape[1] // 3):  # more points make a closer proposal
+        for _ in range(2 * cloud.points.shape[1]):
+            _sweep(model, state, bells, 1.0, generator)
+            seen.append(state[:, :-2].copy())
+        bells = _Bells(np.concatenate(seen[:: -(len(seen) // 8 + 1)]), generator, refinements=6)
+    state = state[generator.choice(len(state), chains)]
 
     def advance(steps: int) -> Array:
         kept = np.empty((chains, steps, cloud.points.shape[1]))

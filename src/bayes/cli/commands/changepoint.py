@@ -112,11 +112,13 @@ def changepoint(
         reason = "is for --shape sigmoid: steps are summed, not sampled. Leave it out."
         sampling.refuse(reason)
         flags.refuse(reason, save_loglik=save_loglik)
+    from bayes.inputs.spread import require_spread
     from bayes.models.changepoint.series import default_prior
     from bayes.report.changepoint import ChangeReport
 
     with sampling.saving([source.file], save_loglik) as saved:
         read = _read(source, time_column, data, family)
+        require_spread(read.series.y)
         series, families = read.series, _families(family, read.series.y)
         most = _most_changes(changes, max_changes, len(series), shape == "sigmoid")
         belief = _prior(prior, families[0]) if prior else default_prior(families[0], series)
@@ -127,8 +129,10 @@ def changepoint(
         else:
             from bayes.models.changepoint.sigmoid import find_sigmoids
 
-            found = find_sigmoids(series, families, belief, most, changes, level, sampling.plan(16, 3200, 50_000))
+            found = find_sigmoids(series, families, belief, most, changes, level, sampling.plan(16, 3200))
             assert found.draws and found.pointwise
             saved.draws(found.draws)
             saved.loglik(found.draws, len(series.y), found.pointwise)
-    return ChangeReport(read, found, changes is not None, family != "auto", prior is not None).answer()
+    return ChangeReport(
+        read, found, changes is not None, max_changes is not None, family != "auto", bool(prior)
+    ).answer()

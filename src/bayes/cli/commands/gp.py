@@ -127,6 +127,7 @@ def gp(
     from bayes.distributions.arrays import real
     from bayes.inputs.cells import Field
     from bayes.inputs.observations import complete_rows
+    from bayes.inputs.spread import require_spread
     from bayes.models.gp.fit import fit
     from bayes.report.gp import Regression
 
@@ -140,7 +141,7 @@ def gp(
     asked = real([value for each in at or () for value in each])
     if any(len(each) % len(inputs) for each in at or ()):
         raise InputError(f"--at: a point takes {len(inputs)} values. Give {' '.join(names)} for each point in turn.")
-    values = rows.batch.columns[0]
+    require_spread(values := rows.batch.columns[0])
     if np.isnan(given.values).any() and not np.ptp(values[:, :-1], axis=0).any():
         raise InputError("Every row has the same x, so no kernel can be fitted. Add rows, or give its values as flags.")
     noise = math.nan if hyper.noise is None else float(hyper.noise)

@@ -18,6 +18,7 @@ from bayes.models.changepoint.segments import PoissonSegments
 
 _ENOUGH_INFORMATION = 15  # from here Laplace's method is right to about 1e-4
 _STEP = 0.3
+_FEW_EVENTS, _SHORT = 32, 20_000  # the segments whose integrals are remembered
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,24 @@ class NegativeBinomialSegments(PoissonSegments):
         mean, information, correction = self._peak(n, total, power)
         result = real(self._integrand(n, total, mean, power) + (LOG_2PI - np.log(information)) / 2 + correction)
         if (vague := (information < _ENOUGH_INFORMATION) & (n > 0)).any():
-            kinds, which = np.unique(n[vague] + 1j * total[vague], return_inverse=True)
-            parts = np.array_split(kinds, len(kinds) // 2000 + 1)
-            result[vague] = np.concatenate([self._trapezoid(part.real, part.imag, power) for part in parts])[which]
+            result[vague] = self._by_quadrature(n[vague], total[vague], power)
         return result
+
+    @cached_property
+    def _remembered(self) -> Array:
+        """[power, total, n], and 0 until worked out. Sparse counts have the same few sums again and again."""
+        return np.zeros((3, _FEW_EVENTS + 1, min(len(self.series.y), _SHORT) + 2))
+
+    def _by_quadrature(self, n: Array, total: Array, power: int) -> Array:
+        table = self._remembered[power]
+        cells = np.minimum(total, _FEW_EVENTS).astype(int), np.minimum(n, _SHORT + 1).astype(int)
+        result = table[cells]
+        if (new := result == 0).any():
+            kinds, which = np.unique(n[new] + 1j * total[new], return_inverse=True)
+            parts = np.array_split(kinds, len(kinds) // 500 + 1)
+            result[new] = np.concatenate([self._trapezoid(part.real, part.imag, power) for part in parts])[which]
+            table[cells] = np.where((total < _FEW_EVENTS) & (n <= _SHORT), result, 0)
+        return real(result)
 
     def _trapezoid(self, n: Array, total: Array, power: int) -> Array:
         """Even steps in log μ from below the data's mean to where the prior ends, and longer ones towards μ = 0."""

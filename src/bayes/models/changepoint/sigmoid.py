@@ -28,6 +28,14 @@ RISE = 2 * math.log(9)  # a change goes from 10% to 90% done in RISE/a
 _CELLS = 2**15
 
 
+def _replaced(rows: Array, gone: Array, place: Array, value: Array) -> Array:
+    """Each row with one entry taken out, and then a value put in at a place."""
+    columns = np.arange(rows.shape[1])
+    source = columns - (columns > place)
+    source = np.minimum(source + (source >= gone), columns[-1])
+    return np.where(columns == place, value, np.take_along_axis(rows, source, axis=1))
+
+
 @dataclass(frozen=True)
 class Sigmoids:
     """A point holds k + 1 levels on an unbounded scale, k midpoints as shares of the span, k logs of the steepness
@@ -54,11 +62,6 @@ class Sigmoids:
     @property
     def _spread(self) -> bool:
         return self.family in ("normal", "negbin")
-
-    @property
-    def blocks(self) -> list[list[int]]:
-        """Each change's own coordinates, which are independent of all others in the prior but for their order."""
-        return [[self.k + 1 + j, 2 * self.k + 1 + j] for j in range(self.k)]
 
     def _split(self, z: Array) -> tuple[Array, Array, Array, Array]:
         """The levels, the midpoints, the steepnesses per span, and the sd or dispersion."""
@@ -87,21 +90,40 @@ class Sigmoids:
         midpoints = np.sort(generator.random((count, k)), axis=1)
         return np.hstack([levels, midpoints, generator.uniform(*self._log_steepness, (count, k)), last])
 
+    def leap(self, z: Array, generator: np.random.Generator) -> Array:
+        """One change goes, with the level on one side of it, and another comes from the prior. Or a change keeps
+        its place and levels, and has a new steepness."""
+        k, count, fresh = self.k, len(z), self.from_prior(len(z), generator)
+        if not k:
+            return z
+        level, midpoint, steepness = fresh[:, :1], generator.random((count, 1)), fresh[:, 2 * k + 1, None]
+        if self.family == "normal":  # the level's prior scales with the sd, which stays
+            level = self.prior[0] + (level - self.prior[0]) * np.exp(z[:, -1:] - fresh[:, -1:])
+        gone, midpoints = generator.integers(k, size=(count, 1)), z[:, k + 1 : 2 * k + 1]
+        place = ((midpoints < midpoint) & (np.arange(k) != gone)).sum(axis=1, keepdims=True)
+        sides = generator.integers(2, size=(2, count, 1))
+        new, steeper = z.copy(), z.copy()
+        new[:, : k + 1] = _replaced(z[:, : k + 1], gone + sides[0], place + sides[1], level)
+        new[:, k + 1 : 2 * k + 1] = _replaced(midpoints, gone, place, midpoint)
+        new[:, 2 * k + 1 : 3 * k + 1] = _replaced(z[:, 2 * k + 1 : 3 * k + 1], gone, place, steepness)
+        np.put_along_axis(steeper, 2 * k + 1 + gone, steepness, axis=1)
+        return np.where(generator.random((count, 1)) < 0.75, new, steeper)
+
     def log_prior(self, z: Array) -> Array:
-        """Up to a constant."""
         k, (low, high), (a, b) = self.k, self._log_steepness, real(self.prior[-2:])
         levels, midpoints, steepness = z[:, : k + 1], z[:, k + 1 : 2 * k + 1], z[:, 2 * k + 1 : 3 * k + 1]
         if self.family == "normal":
             each = -self.prior[1] / 2 * ((levels - self.prior[0]) * np.exp(-z[:, -1:])) ** 2 - z[:, -1:]
-            total = each.sum(axis=1) + gamma_log_kernel(a, -2 * z[:, -1] - np.log(a / b))
+            each += (np.log(self.prior[1]) - LOG_2PI) / 2
+            total = each.sum(axis=1) + np.log(2) + gamma_log_kernel(a, -2 * z[:, -1] - np.log(a / b))
         elif self.family == "bernoulli":
             total = beta_log_kernel(a, b, levels - np.log(a / b)).sum(axis=1)
         else:
-            total = (a * levels - b * np.exp(levels)).sum(axis=1)
+            total = gamma_log_kernel(a, levels - np.log(a / b)).sum(axis=1)
             total += log_dispersion_prior(np.exp(z[:, -1])) if self._spread else 0
         inside = (midpoints > 0) & (midpoints < 1) & (steepness > low) & (steepness < high)
         inside[:, 1:] &= midpoints[:, 1:] > midpoints[:, :-1]
-        return np.where(inside.all(axis=1), total, -np.inf)
+        return np.where(inside.all(axis=1), total + math.lgamma(k + 1) - k * math.log(high - low), -np.inf)
 
     def curve(self, z: Array) -> Array:
         """The level, [point, time]."""
