@@ -11,6 +11,7 @@ from bayes.models.changepoint.negbin import NegativeBinomialSegments
 from bayes.models.changepoint.series import TimeSeries
 from bayes.models.changepoint.sigmoid import Sigmoids
 from bayes.models.changepoint.step import find_steps
+from bayes.sampling.tempering import tempered
 
 COUNTS = [4, 7, 3, 6, 1, 0, 2, 9, 5]
 LEVEL = Fraction(95, 100)
@@ -249,6 +250,16 @@ def test_the_leaps_between_peaks_keep_the_prior():
         moved = model.leap(moved, generator)
     assert (model.log_prior(moved) > -np.inf).all()
     assert stats.ks_2samp(moved, model.from_prior(4000, generator)).pvalue.min() > 1e-3
+
+
+def test_a_narrow_peak_is_not_missed():
+    """One odd count is two sudden changes: less likely than as steps only by the prior chance of being so steep."""
+    y, prior = np.random.default_rng(0).poisson(5, 150), (1, 0.2)
+    y[100] = 32
+    steps = find_steps(series_of(y), ["poisson"], prior, 2, 2, LEVEL, 0).log_evidence
+    cloud = tempered(Sigmoids(series_of(y), "poisson", prior, 2), np.random.default_rng(0))
+    assert steps[0] + 3 < steps[2] - 7 < cloud.log_evidence < steps[2]
+    assert np.median(cloud.points[:, 3:5]) * 149 == pytest.approx(100, abs=1)
 
 
 def test_several_sigmoids_stay_in_order(bayes, tmp_path):

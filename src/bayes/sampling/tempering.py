@@ -31,6 +31,9 @@ class Model(Protocol):
     def leap(self, z: Array, generator: np.random.Generator) -> Array:
         """A random move between peaks that is reversible under the prior."""
 
+    def suggest(self, z: Array, generator: np.random.Generator) -> Array:
+        """As many points again, near peaks that these may have missed."""
+
     def from_prior(self, count: int, generator: np.random.Generator) -> Array: ...
 
     def log_prior(self, z: Array) -> Array:
@@ -141,26 +144,40 @@ def _next_power(likelihood: Array, power: float) -> float:
     return 1.0 if surplus(most)[0] >= 0 else power + float(np.exp(find_root(surplus, most - 200, most, 0.02))[0])
 
 
+def _renewed(model: Model, state: Array, log_weights: Array, power: float, generator: np.random.Generator) -> Array:
+    """Resampled, and moved until most of the copies have parted."""
+    below = np.exp(log_weights - log_weights.max()).cumsum()
+    state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
+    bells, renewed = _Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
+    for _ in range(_MOST_SWEEPS):
+        renewed |= _sweep(model, state, bells, power, generator)
+        if renewed.mean() > 0.6:
+            break
+    return state
+
+
 def tempered(model: Model, generator: np.random.Generator) -> Cloud:
     state, power, log_evidence = _scored(model, model.from_prior(_POINTS, generator)), 0.0, 0.0
     while power < 1:
         rise = (higher := _next_power(state[:, -1], power)) - power
-        total, power = float(log_sum(rise * state[:, -1])), higher
-        log_evidence += total - np.log(_POINTS)
-        below = np.exp(rise * state[:, -1] - total).cumsum()
-        state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
-        bells, renewed = _Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
-        for _ in range(_MOST_SWEEPS):
-            renewed |= _sweep(model, state, bells, power, generator)
-            if renewed.mean() > 0.6:
-                break
-    # Where the last cloud makes a good proposal, importance sampling has a far smaller error than the way there.
-    bells = _Bells(state[:, :-2], generator, refinements=3)
-    new = bells.draw(4 * _POINTS, generator)
-    weights = _scored(model, new)[:, -2:].sum(axis=1) - bells.log_density(new)
-    if 2 * log_sum(weights) - log_sum(2 * weights) > np.log(_ENOUGH_WEIGHT):
-        log_evidence = float(log_sum(weights) - np.log(len(new)))
-    return Cloud(state[:, :-2], log_evidence)
+        log_evidence += float(log_sum(rise * state[:, -1])) - np.log(_POINTS)
+        state, power = _renewed(model, state, rise * state[:, -1], higher, generator), higher
+    # A narrow peak gains its weight late, when few points are near. So the model's own suggestions join the
+    # cloud in a proposal for importance sampling, whose result stands if it is precise, or finds more mass.
+    suggested = _scored(model, model.suggest(state[:, :-2], generator))
+    suggested = np.where(np.isfinite(suggested[:, -1:]), suggested, state)
+    suggested = _renewed(model, suggested, np.zeros(_POINTS), 1.0, generator)
+    for _ in range(4):
+        both = [_Bells(each[:, :-2], generator, refinements=3) for each in (state, suggested)]
+        new = _scored(model, np.concatenate([bells.draw(3 * _POINTS, generator) for bells in both]))
+        weights = new[:, -2:].sum(axis=1) - np.logaddexp(*(bells.log_density(new[:, :-2]) for bells in both))
+        estimate = float(log_sum(weights) - np.log(3 * _POINTS))
+        precise = 2 * log_sum(weights) - log_sum(2 * weights) > np.log(_ENOUGH_WEIGHT)
+        if missed := estimate > log_evidence + 0.5:
+            state = _renewed(model, new, weights, 1.0, generator)
+        if precise or not missed:
+            break
+    return Cloud(state[:, :-2], estimate if precise or missed else log_evidence)
 
 
 def continued(model: Model, cloud: Cloud, names: Sequence[str], plan: Plan, generator: np.random.Generator) -> Draws:

@@ -16,8 +16,9 @@ from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import LOG_2PI, beta_log_kernel, gamma_log_kernel
 from bayes.models.changepoint.dispersion import log_dispersion_prior
-from bayes.models.changepoint.segments import log_likelihood
+from bayes.models.changepoint.segments import CONJUGATE, PoissonSegments, log_likelihood
 from bayes.models.changepoint.series import Findings, Prior, TimeSeries, best_family
+from bayes.models.changepoint.sums import Sums
 from bayes.sampling.draws import Draws
 from bayes.sampling.running import Plan
 from bayes.sampling.summary import Parameters
@@ -108,6 +109,19 @@ class Sigmoids:
         new[:, 2 * k + 1 : 3 * k + 1] = _replaced(z[:, 2 * k + 1 : 3 * k + 1], gone, place, steepness)
         np.put_along_axis(steeper, 2 * k + 1 + gone, steepness, axis=1)
         return np.where(generator.random((count, 1)) < 0.75, new, steeper)
+
+    def suggest(self, z: Array, generator: np.random.Generator) -> Array:
+        """Sudden changes, from the exact posterior of steps."""
+        k, new = self.k, z.copy()
+        segments = CONJUGATE.get(self.family, PoissonSegments)(self.series, self.prior)
+        ends = Sums(segments, k).draw(k, len(z), generator)
+        levels = segments.draw(ends[:, :-1], ends[:, 1:], generator)[0]
+        if self.family != "normal":
+            levels = special.logit(levels) if self.family == "bernoulli" else np.log(levels)
+        new[:, : k + 1] = levels
+        new[:, k + 1 : 2 * k + 1] = generator.uniform(self._times[ends[:, 1:-1] - 1], self._times[ends[:, 1:-1]])
+        new[:, 2 * k + 1 : 3 * k + 1] = self._log_steepness[1] - generator.random((len(z), k))
+        return new
 
     def log_prior(self, z: Array) -> Array:
         k, (low, high), (a, b) = self.k, self._log_steepness, real(self.prior[-2:])
