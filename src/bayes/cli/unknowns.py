@@ -7,7 +7,7 @@ from typing import Annotated
 
 from bayes.cli import flags
 from bayes.errors import InputError
-from bayes.inputs.numbers import BOUND, REAL, continues_numbers, quote
+from bayes.inputs.numbers import BOUND, REAL, Domain, continues_numbers, quote
 
 MOST_PARAMETERS = 50
 DECLARE = "If it is a parameter, start it with --init NAME=VALUE."
@@ -30,8 +30,14 @@ def _read_starts(words: list[str], flag: str) -> list[tuple[str, float]]:
 
 
 def _read_bounds(words: list[str], flag: str) -> tuple[str, float, float]:
-    name = _name(words[0], flag)
-    low, high = map(float, flags.read_numbers(words[1:], BOUND, f"{flag} {name}", 2, "LO HI after the name"))
+    _name(words[0], flag)
+    return read_range(words, flag, BOUND)
+
+
+def read_range(words: list[str], flag: str, domain: Domain) -> tuple[str, float, float]:
+    """NAME LO HI"""
+    name = words[0]
+    low, high = map(float, flags.read_numbers(words[1:], domain, f"{flag} {name}", 2, "LO HI after the name"))
     if not low < high:
         raise InputError(f"{flag} {name}: {low:g} is not below {high:g}. Give the lower end first.")
     return name, low, high

@@ -1,10 +1,12 @@
 import math
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.tables import Dialect, File, column_flag
+from bayes.cli.unknowns import read_range
 from bayes.errors import InputError
 from bayes.inputs.numbers import NON_NEGATIVE, REAL, continues_numbers, quote
 
@@ -14,16 +16,9 @@ if TYPE_CHECKING:
 
 MOST_INPUTS, MOST_ROWS, MOST_STEPS = 20, 3000, 500
 Bound = tuple[str, float, float]
-
-
-def _read_bound(words: list[str], name: str) -> Bound:
-    low, high = map(float, flags.read_numbers(words[1:], REAL, f"{name} {words[0]}", 2, "NAME LO HI"))
-    if not low < high:
-        raise InputError(f"{name} {words[0]}: {low:g} is not below {high:g}. Give the lower end first.")
-    return words[0], low, high
-
-
-_BOUNDS = flags.Flag("An input and its range; once for each.", "NAME LO HI", _read_bound, continues_numbers, True)
+_BOUNDS = flags.Flag(
+    "An input and its range; once for each.", "NAME LO HI", partial(read_range, domain=REAL), continues_numbers, True
+)
 
 
 def _experiments(dialect: Dialect, path: str | None, names: list[str], y: str | None) -> "tuple[Array, str, int, str]":
