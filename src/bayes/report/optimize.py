@@ -123,16 +123,15 @@ class Optimisation:
         x, x_range = problem.from_cube(u)[:, axis], (problem.low[axis], problem.high[axis])
         mark = Series("next", proposal.next[[axis]], [0], "mark")
         tried = [Series("tried", proposal.x[:, 0], proposal.y, "points", 2)] * alone
-        yield Plot(
-            "", self.output, [*band_series(x, *self._expected(u, surrogate), _LEVEL, style), *tried, mark], x_range
-        )
+        label = self.output + ", with the other inputs as in the next point" * (not alone)
+        yield Plot("", label, [*band_series(x, *self._expected(u, surrogate), _LEVEL, style), *tried, mark], x_range)
         if proposal.draw:
             points, heights = proposal.draw
             curve = Series("", problem.from_cube(points)[:, axis], problem.sign * heights, "line" if alone else "dots")
         else:
             curve = Series("", x, self._acquired(u, surrogate))
-        label = self.inputs[axis] + ", with the other inputs as in the next point" * (not alone)
-        yield Plot(label, self._acquisition, [curve], x_range, height=7)
+        scattered = ", at points all over" * bool(proposal.draw and not alone)
+        yield Plot(self.inputs[axis], self._acquisition + scattered, [curve], x_range, height=7)
 
     @property
     def _acquisition(self) -> str:

@@ -153,7 +153,7 @@ def _renewed(model: Model, state: Array, log_weights: Array, power: float, gener
         renewed |= _sweep(model, state, bells, power, generator)
         if renewed.mean() > 0.6:
             break
-    return state
+    return real(state)
 
 
 def tempered(model: Model, generator: np.random.Generator) -> Cloud:
