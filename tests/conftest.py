@@ -14,6 +14,7 @@ from bayes.inputs.source import Stdin
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # so that the program's own processes start quickly
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in the program; on a busy machine threads are far slower
 
 
 @dataclass
