@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
-from bayes.cli.homework import Explain as Explain
 from bayes.cli.homework import Homework
 from bayes.cli.observe import Value
 from bayes.cli.priors import Priors

@@ -216,17 +216,19 @@ class SampleFlags:
     sample_sd: Annotated[Value, flags.number(NON_NEGATIVE, "Their sd, dividing by n − 1.", "S")] = None
 
     def observe(self, source: Source, data: list[Fraction] | None, n: Value, needs_sd: bool) -> "Observed[Moments]":
+        from bayes.conjugate.statistics import Moments
+
+        return source.numbers(REAL, Moments.of, data, lambda: self.summary(n, needs_sd), n=n, **vars(self))
+
+    def summary(self, n: Value, needs_sd: bool) -> "Moments":
         import numpy as np
 
         from bayes.conjugate.statistics import Moments
 
-        def summary() -> Moments:
-            count, mean = together(n=n, sample_mean=self.sample_mean)
-            if needs_sd and count > 1 and self.sample_sd is None:
-                raise InputError(
-                    "With an unknown variance, --n and --sample-mean need --sample-sd. Add it, or give the known --sd."
-                )
-            squares = np.nan if self.sample_sd is None and count > 1 else (count - 1) * (self.sample_sd or 0) ** 2
-            return Moments(np.array([count]), np.array([mean]), np.array([squares]))
-
-        return source.numbers(REAL, Moments.of, data, summary, n=n, **vars(self))
+        count, mean = together(n=n, sample_mean=self.sample_mean)
+        if needs_sd and count > 1 and self.sample_sd is None:
+            raise InputError(
+                "With an unknown variance, --n and --sample-mean need --sample-sd. Add it, or give the known --sd."
+            )
+        squares = np.nan if self.sample_sd is None and count > 1 else (count - 1) * (self.sample_sd or 0) ** 2
+        return Moments(np.array([count]), np.array([mean]), np.array([squares]))

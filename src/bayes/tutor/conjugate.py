@@ -123,7 +123,7 @@ def _steps(lesson: Lesson, outcome: Outcome, style: Style) -> Iterator[Step]:
     if outcome.observed.groups is not None:
         raise InputError("--explain works one problem, and --by makes many. Leave out one of them.")
     symbol = outcome.wording.symbol
-    unknown = "μ, τ" if outcome.each[0].model.name == "normal-gamma" else symbol
+    unknown = lesson.unknowns or symbol
     yield step(
         "Bayes' rule",
         f"The denominator p(D) has {unknown} integrated out. It is a constant, so the numerator alone gives the shape.",

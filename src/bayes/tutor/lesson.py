@@ -82,6 +82,7 @@ class Working:
 
 class Lesson(ABC):
     formulas: ClassVar[dict[str, str]] = {}  # of the posterior's mean and mode
+    unknowns: ClassVar[str] = ""  # if there is more than the one parameter that is reported
 
     @abstractmethod
     def derivation(self, working: Working) -> Iterator[Step]:

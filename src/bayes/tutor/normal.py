@@ -163,6 +163,8 @@ def _predicting_one(problem: Problem) -> Problem:
 
 
 class NormalGammaLesson(Lesson):
+    unknowns = "μ, τ"
+
     def derivation(self, working: Working) -> Iterator[Step]:
         problem, style = working.problem, working.style
         prior, data, posterior = problem.priors[0], problem.data, problem.posteriors[0]

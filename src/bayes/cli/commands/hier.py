@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.conjugate import Explain
 from bayes.cli.groups import SPREAD, Columns, Lists, Values
+from bayes.cli.homework import Explain
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.tables import Dialect
 from bayes.errors import InputError

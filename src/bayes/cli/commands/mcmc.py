@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.conjugate import Explain
+from bayes.cli.homework import Explain
 from bayes.cli.observe import Value
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik

@@ -7,6 +7,7 @@ from bayes.cli.conjugate import Family, InquiryFlags, Of, answer
 from bayes.cli.data import ConjugateSource
 from bayes.cli.family_priors import NormalPriorFlags
 from bayes.cli.observe import SampleFlags, Size, SpreadFlags
+from bayes.cli.priors import Priors
 from bayes.inputs.numbers import REAL
 
 if TYPE_CHECKING:
@@ -22,6 +23,28 @@ def _observed(style: "Style", data: dict[str, Any]) -> str:
     return (
         f"{style.count(data['n'], 'value')} of mean {style.given(data['mean'], spread / float(data['n']) ** 0.5)}{sd}"
     )
+
+
+def normal_family(spread: SpreadFlags, prior: NormalPriorFlags, of: str | None) -> tuple[Family, Priors]:
+    """For a known variance or an unknown one, as the flags say."""
+    from bayes.conjugate.normal_gamma import NormalGammaModel
+    from bayes.conjugate.normal_mean import NormalMeanModel
+    from bayes.report.outcome import Wording, next_values
+    from bayes.report.style import Style
+    from bayes.tutor.normal import NormalGammaLesson, NormalMeanLesson
+
+    if (precision := spread.known_precision) is None:
+        priors = prior.for_both()
+        convention = "μ is the mean, and τ = 1/σ² the precision. Normal-gamma is written (mean, κ, shape, rate)."
+        family = Family(NormalGammaModel(), Wording("μ", convention, _observed, next_values), NormalGammaLesson(), REAL)
+    else:
+        flags.refuse("needs an unknown variance. Leave it out, or leave out the known spread.", of=of)
+        priors, style = prior.for_mean(spread.precision is not None), Style()
+        known = f"sd {style.given(spread.sd or float(precision) ** -0.5)}, variance {style.given(1 / precision)}"
+        convention = f"μ is the mean. One value has the known {known} and precision {style.given(precision)}."
+        lesson = NormalMeanLesson(precision, spread.kind, prior.spread_kind)
+        family = Family(NormalMeanModel(precision), Wording("μ", convention, _observed, next_values), lesson, REAL)
+    return family, priors
 
 
 @command(
@@ -44,21 +67,5 @@ def normal(
     With --sd, --var or --precision the prior is normal, and flat by default. With none of them it is
     normal-gamma, and 1/variance by default. --predict N is about the mean of N more values.
     """
-    from bayes.conjugate.normal_gamma import NormalGammaModel
-    from bayes.conjugate.normal_mean import NormalMeanModel
-    from bayes.report.outcome import Wording, next_values
-    from bayes.report.style import Style
-    from bayes.tutor.normal import NormalGammaLesson, NormalMeanLesson
-
-    if (precision := spread.known_precision) is None:
-        priors = prior.for_both()
-        convention = "μ is the mean, and τ = 1/σ² the precision. Normal-gamma is written (mean, κ, shape, rate)."
-        family = Family(NormalGammaModel(), Wording("μ", convention, _observed, next_values), NormalGammaLesson(), REAL)
-    else:
-        flags.refuse("needs an unknown variance. Leave it out, or leave out the known spread.", of=of)
-        priors, style = prior.for_mean(spread.precision is not None), Style()
-        known = f"sd {style.given(spread.sd or float(precision) ** -0.5)}, variance {style.given(1 / precision)}"
-        convention = f"μ is the mean. One value has the known {known} and precision {style.given(precision)}."
-        lesson = NormalMeanLesson(precision, spread.kind, prior.spread_kind)
-        family = Family(NormalMeanModel(precision), Wording("μ", convention, _observed, next_values), lesson, REAL)
-    return answer(family, priors, sample.observe(source, data, n, needs_sd=precision is None), asked, of)
+    family, priors = normal_family(spread, prior, of)
+    return answer(family, priors, sample.observe(source, data, n, needs_sd=spread.known_precision is None), asked, of)
