@@ -48,6 +48,9 @@ _bayes() {
         'irt-next --format '*) offer='text json csv markdown latex' ;;
         'irt-prob '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --explain --check --ability --responses --difficulty --discrimination --guess --scaling --format --json --get --digits --no-plot --help' ;;
         'irt-prob --format '*) offer='text json csv markdown latex' ;;
+        'lognormal '*' -'*) offer='--sd --var --precision --sample-mean --sample-sd --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --above --below --at-least --at-most --exactly --between --quantile --level --explain --check --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --of --format --json --get --digits --no-plot --help' ;;
+        'lognormal --of '*) offer='variance sd precision' ;;
+        'lognormal --format '*) offer='text json csv markdown latex' ;;
         'loo '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --transpose --r-eff --format --json --get --digits --no-plot --help' ;;
         'loo --format '*) offer='text json csv markdown latex' ;;
         'mcmc '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --init --bounds --draws --chains --warmup --seed --save-draws --log-lik --log-prior --method --step --save-loglik --level --explain --format --json --get --digits --no-plot --help' ;;
@@ -78,10 +81,12 @@ _bayes() {
         'rule '*' -'*) offer='--prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --sequential --explain --check --prior --names --likelihood --next --data --format --json --get --digits --no-plot --help' ;;
         'rule --model '*) offer='coin poisson normal' ;;
         'rule --format '*) offer='text json csv markdown latex' ;;
+        'uniform '*' -'*) offer='--prior --prior-weights --prior-from --above --below --at-least --at-most --exactly --between --quantile --level --explain --check --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --largest --n --format --json --get --digits --no-plot --help' ;;
+        'uniform --format '*) offer='text json csv markdown latex' ;;
         'waic '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --explain --check --transpose --draw --format --json --get --digits --no-plot --help' ;;
         'waic --format '*) offer='text json csv markdown latex' ;;
     esac
-    ((COMP_CWORD == 1)) && offer='ab bandit batch beta changepoint compare completion diagnose dirichlet dist em-step exponential gamma gp hier irt-fit irt-next irt-prob loo mcmc mh-accept mixture normal optimize poisson practice regress rule waic --help --version'
+    ((COMP_CWORD == 1)) && offer='ab bandit batch beta changepoint compare completion diagnose dirichlet dist em-step exponential gamma gp hier irt-fit irt-next irt-prob lognormal loo mcmc mh-accept mixture normal optimize poisson practice regress rule uniform waic --help --version'
     COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _bayes bayes

@@ -14,6 +14,8 @@ CHAINS = {
     "gamma": ("gamma --mean 1", "--prior 2 2", "1.5 4", "2 7"),
     "poisson": ("poisson", "", "3 4", "0 9"),
     "exponential": ("exponential", "", "0.3 4", "1 9"),
+    "uniform": ("uniform", "--prior 2 5", "3 7", "9 1"),
+    "lognormal": ("lognormal", "", "1.5 4 4.1", "2"),
     "dirichlet": ("dirichlet", "--prior 0.5", "b c b", "a b"),
 }
 

@@ -1,0 +1,67 @@
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bayes.cli import flags
+from bayes.cli.command import Topic, command
+from bayes.cli.conjugate import Family, InquiryFlags, answer
+from bayes.cli.data import ConjugateSource, together
+from bayes.cli.observe import Size, Value
+from bayes.cli.priors import PriorFlags, Priors, prior_flag
+from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, PRIOR_SHAPE, Domain
+
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
+_NEXT_VALUE = Domain("1, which stands for the next value", 1, 1)
+
+
+@dataclass(frozen=True)
+class ParetoPriorFlags(PriorFlags):
+    prior: Annotated[
+        list[list[str]] | None, prior_flag("A Pareto prior; SCALE is the least possible bound.", "SHAPE SCALE")
+    ] = None
+
+    def priors(self) -> Priors:
+        import numpy as np
+
+        from bayes.distributions.pareto import Pareto
+
+        def pareto(*params: Any) -> Pareto:
+            return Pareto(*(np.array([value]) for value in params))
+
+        keywords = {"jeffreys": (pareto(0, 0), "∝ 1/θ (improper)"), "uniform": (pareto(-1, 0), "flat (improper)")}
+        return self.resolve(keywords, lambda words: pareto(*words.read("SHAPE SCALE", PRIOR_SHAPE, NON_NEGATIVE)))
+
+
+@command(Topic.CONJUGATE, "bayes uniform --prior 2 5 --data 3.2 7.5 6.1 --above 10")
+def uniform(
+    prior: ParetoPriorFlags,
+    asked: InquiryFlags,
+    source: ConjugateSource,
+    data: Annotated[list[Fraction] | None, flags.numbers(NON_NEGATIVE, "The values.")] = None,
+    largest: Annotated[Value, flags.number(NON_NEGATIVE, "The largest of them, with --n.")] = None,
+    n: Size = None,
+) -> "Answer":
+    """The upper bound of values that are uniform from 0.
+
+    The prior Pareto(shape, scale) becomes Pareto(shape + n, max(scale, the largest value)); the default is
+    1/bound. --predict 1 is about the next value.
+    """
+    import numpy as np
+
+    from bayes.conjugate.uniform import Largest, UniformModel
+    from bayes.report.outcome import Wording, next_values
+    from bayes.tutor.uniform import UniformLesson
+
+    def summary() -> Largest:
+        return Largest(*(np.array([value]) for value in together(n=n, largest=largest)))
+
+    wording = Wording(
+        "θ",
+        "The values are uniform from 0 to θ. Pareto is written (shape, scale).",
+        lambda style, data: f"{style.count(data['n'], 'value')} up to {style.given(data['largest'])}",
+        next_values,
+    )
+    family, priors = Family(UniformModel(), wording, UniformLesson(), POSITIVE, _NEXT_VALUE), prior.priors()
+    return answer(family, priors, source.numbers(NON_NEGATIVE, Largest.of, data, summary, n=n, largest=largest), asked)

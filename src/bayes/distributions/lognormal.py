@@ -1,0 +1,105 @@
+"""eˣ, where X is normal or Student's t. The parameters and the line are those of X."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, log, real
+from bayes.distributions.continuous import Continuous, Skewed
+from bayes.distributions.normal import Normal, StudentT
+from bayes.distributions.regions import Profile
+
+
+class _Exponentiated(Continuous):
+    support = (0, np.inf)
+    _logged: ClassVar[type[Normal | StudentT]]
+
+    @property
+    def log(self) -> Normal | StudentT:
+        return self._logged(*self.columns)
+
+    @property
+    def params(self) -> dict[str, Array]:
+        names = {"mean": "log_mean", "sd": "log_sd", "df": "df", "loc": "log_loc", "scale": "log_scale"}
+        return {names[name]: values for name, values in self.log.params.items() if name in names}
+
+    @property
+    def proper(self) -> Array:
+        return self.log.proper
+
+    def to_line(self, x: Array) -> Array:
+        return self.log.floats.to_line(log(x))
+
+    def from_line(self, u: Array) -> Array:
+        return real(np.exp(self.log.from_line(u)))
+
+    def line_log_density(self, u: Array) -> Array:
+        return self.log.line_log_density(u)
+
+    def line_log_stretch(self, u: Array) -> Array:
+        return real(self.log.line_log_stretch(u) + self.log.from_line(u))
+
+    def line_log_tails(self, u: Array) -> tuple[Array, Array]:
+        return self.log.line_log_tails(u)
+
+    def line_guess(self, tail: Array, upper: Array) -> Array:
+        return self.log.line_guess(tail, upper)
+
+    def line_quantile(self, tail: Array, upper: Array) -> Array:
+        return self.line_guess(tail, upper)
+
+
+@dataclass(frozen=True, eq=False)
+class LogNormal(_Exponentiated, Skewed):
+    loc: Array
+    precision: Array
+
+    family = "lognormal"
+    _logged = Normal
+
+    @property
+    def mean(self) -> Array:
+        return real(np.exp(real(self.loc + self.log.variance / 2)))
+
+    @property
+    def variance(self) -> Array:
+        return real(self.mean**2 * np.expm1(real(self.log.variance)))
+
+    @property
+    def mode(self) -> Array:
+        return real(np.exp(real(self.loc - self.log.variance)))
+
+    def line_slope(self, u: Array) -> Array:
+        return real(-u - self.log.sd)
+
+    @property
+    def line_turn(self) -> Array:
+        return -self.log.sd
+
+
+@dataclass(frozen=True, eq=False)
+class LogStudentT(_Exponentiated):
+    """It has no moments, and besides any peak a pole at 0."""
+
+    df: Array
+    loc: Array
+    scale_squared: Array
+
+    family = "log-student-t"
+    _logged = StudentT
+
+    @property
+    def mean(self) -> Array:
+        return np.full(len(self), np.inf)
+
+    @property
+    def variance(self) -> Array:
+        return self.mean
+
+    @property
+    def mode(self) -> Array:
+        return np.zeros(len(self))
+
+    def hdi(self, level: Numbers) -> Array:
+        return Profile.of(self, self.landmarks()).highest_set(float(level))

@@ -1,0 +1,95 @@
+"""The Pareto distribution, and that of a uniform value whose upper bound is Pareto."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, Numbers, log, ratio, real
+from bayes.distributions.continuous import Continuous
+from bayes.distributions.special import log1mexp
+
+
+@dataclass(frozen=True, eq=False)
+class Pareto(Continuous):
+    """P(X > x) = (scale/x)^shape from the scale upwards. u is log(x/scale), with no mass below 0."""
+
+    shape: Array
+    scale: Array
+
+    family = "pareto"
+    support = (0, np.inf)
+
+    @property
+    def proper(self) -> Array:
+        return (self.shape > 0) & (self.scale > 0)
+
+    @property
+    def mean(self) -> Array:
+        return ratio(self.shape * self.scale, self.shape - 1, self.shape > 1, np.inf)
+
+    @property
+    def variance(self) -> Array:
+        return ratio(self.mean**2, self.shape * (self.shape - 2), self.shape > 2, np.inf)
+
+    @property
+    def mode(self) -> Array:
+        return self.scale
+
+    def to_line(self, x: Array) -> Array:
+        return log(x / self.scale)
+
+    def from_line(self, u: Array) -> Array:
+        return real(self.scale * np.exp(u))
+
+    def line_log_density(self, u: Array) -> Array:
+        return np.where(u >= 0, np.log(self.shape) - self.shape * u, -np.inf)
+
+    def line_log_stretch(self, u: Array) -> Array:
+        return real(np.log(self.scale) + u)
+
+    def line_log_tails(self, u: Array) -> tuple[Array, Array]:
+        above = -self.shape * np.maximum(u, 0)
+        return log1mexp(above), above
+
+    def line_guess(self, tail: Array, upper: Array) -> Array:
+        return real(-np.where(upper, np.log(tail), np.log1p(-tail)) / self.shape)
+
+    def line_quantile(self, tail: Array, upper: Array) -> Array:
+        return self.line_guess(tail, upper)
+
+    def hdi(self, level: Numbers) -> Array:
+        return np.stack([self.floats.scale, self.quantile(level)], axis=-1)[:, None, :]
+
+
+class UniformPareto(Pareto):
+    """Flat up to the scale, which holds shape/(shape + 1) of the mass, and Pareto beyond it."""
+
+    family = "uniform-pareto"
+
+    @property
+    def mean(self) -> Array:
+        return super().mean / 2
+
+    @property
+    def variance(self) -> Array:
+        bound = Pareto(*self.columns)
+        return np.asarray(bound.variance / 3 + bound.mean**2 / 12)
+
+    @property
+    def mode(self) -> Array:
+        return np.full(len(self), np.nan)
+
+    def line_log_density(self, u: Array) -> Array:
+        return real(np.minimum(u, -self.shape * u) - np.log1p(1 / self.shape))
+
+    def line_log_tails(self, u: Array) -> tuple[Array, Array]:
+        below, above = u - np.log1p(1 / self.shape), -self.shape * u - np.log1p(self.shape)
+        return np.where(u <= 0, below, log1mexp(above)), np.where(u <= 0, log1mexp(below), above)
+
+    def line_guess(self, tail: Array, upper: Array) -> Array:
+        below, above = (np.where(side, np.log(tail), np.log1p(-tail)) for side in (~upper, upper))
+        flat = below + np.log1p(1 / self.shape)
+        return np.where(flat <= 0, flat, -(above + np.log1p(self.shape)) / self.shape)
+
+    def hdi(self, level: Numbers) -> Array:
+        return np.stack([np.zeros(len(self)), self.quantile(level)], axis=-1)[:, None, :]
