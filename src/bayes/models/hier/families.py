@@ -158,7 +158,15 @@ class Rates(Family):
         mean = np.clip(mean, 1e-100, 1 - 2e-16)
         strength = np.clip(mean * (1 - mean) / variance - 1, 1e-12, 1e100)
         a, b, u = strength * mean, strength * (1 - mean), v - special.logit(mean)
-        return np.exp(beta_log_tails(a, b, u)[0]), np.exp(beta_log_kernel(a, b, u))
+        # Large shapes are slow in betainc, and their log odds are normal but for a skew, to within 1e-5.
+        sd = np.sqrt(1 / a + 1 / b)
+        z = np.clip(u / sd, -40, 40)
+        z += (1 / a - 1 / b) / sd * (z * z + 2) / 6
+        below, density = special.ndtr(z), np.exp(-(z * z + LOG_2PI) / 2) / sd
+        small = np.minimum(a, b) < 3000
+        shapes = a[small], b[small], u[small]
+        below[small], density[small] = np.exp(beta_log_tails(*shapes)[0]), np.exp(beta_log_kernel(*shapes))
+        return below, density
 
     def replicate(self, size: Array, rng: np.random.Generator) -> Array:
         return real(rng.binomial(size.astype(np.int64), self.pooled) / size)

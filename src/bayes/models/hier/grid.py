@@ -118,8 +118,12 @@ class Grid:
         return _summary(name, mean, sd, self.family.unlink(x), real(total), level)
 
     def few_rows(self, count: int) -> tuple[Rows, Array]:
-        """The Gauss rule with that many rows, and its weights. Its variable is 1/√S, in which the prior is flat."""
-        spread = np.exp((self.centre - self.rows.s) / 2)
+        """The Gauss rule with that many rows, and its weights.
+
+        Its variable is 1/√(1 + S/S₀), with S₀ in the lower tail: bounded, and one in which the prior's tail is flat.
+        """
+        low = self.rows.s[self.weights.cumsum().searchsorted(0.05)]
+        spread = (1 + np.exp(self.rows.s - low)) ** -0.5
         basis, diagonal, beside = [np.sqrt(self.weights)], [], []
         for _ in range(count):  # Lanczos
             ahead = spread * basis[-1]
@@ -129,7 +133,7 @@ class Grid:
             beside.append(np.linalg.norm(ahead))
             basis.append(ahead / beside[-1])
         nodes, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(beside[:-1], -1))
-        return Rows.at(self.family, self.centre - 2 * np.log(nodes)), vectors[0] ** 2
+        return Rows.at(self.family, low + np.log(nodes**-2 - 1)), vectors[0] ** 2
 
 
 def find_posterior(family: Family) -> Grid:
