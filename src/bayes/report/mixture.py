@@ -73,6 +73,9 @@ def _warnings(choice: Choice) -> Iterator[str]:
         yield "The search had not settled when it stopped: the likelihood is nearly flat. Try fewer components."
     if choice.best.k == choice.most and len(choice.candidates) > 1:
         yield f"BIC is lowest at {choice.most} components, the most tried. Try a larger --max-components."
+    if any(each.k == choice.best.k + 1 and not each.fit for each in choice.candidates) and choice.points.n >= 30:
+        remedy = " If there are outliers, try --family t." * (choice.fit.components.df == np.inf)
+        yield f"Every fit of {choice.best.k + 1} components collapsed onto lone or tied values.{remedy}"
     points = choice.points
     tied = int(points.counts.argmax())
     if points.counts[tied] > max(0.1 * points.n, 9) and points.counts[tied] > 5 * np.sort(points.counts)[-2]:
@@ -126,10 +129,11 @@ def _notes(choice: Choice, components: Components, style: Style) -> Iterator[str
 def _gibbs_notes(sampled: Sampled, style: Style) -> Iterator[str]:
     prior, waic = sampled.prior, sampled.waic
     yield (f"WAIC = {style.number(-2 * waic.elpd, 1)} ± {2 * waic.se:.1f} (−2 elpd), with p_waic = {waic.p_waic:.1f}.")
+    scales = " to ".join(dict.fromkeys(map(style.number, prior.scales)))
     df = f", df Gamma({DF_PRIOR[0]}, rate={DF_PRIOR[1]})" * (sampled.df is None)
     yield (
         f"Priors: weights Dirichlet(1), means Normal({style.number(prior.centre, prior.reach)}, "
-        f"sd={style.number(prior.reach)}), variances InverseGamma({VARIANCE_SHAPE}, scale={style.number(prior.scale)})"
+        f"sd={style.number(prior.reach)}), variances InverseGamma({VARIANCE_SHAPE}, scale {scales})"
         f"{df}. Each draw is sorted by its means."
     )
     yield report.sampler_note(sampled.draws)

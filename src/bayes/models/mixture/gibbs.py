@@ -24,18 +24,19 @@ _BLOCK_CELLS = 200_000
 class Prior:
     """The same for every component, so that sorting a draw by its means leaves it a draw from the posterior.
 
-    Weights are Dirichlet(1), means Normal(centre, reach), and variances InverseGamma(VARIANCE_SHAPE, scale).
+    Weights are Dirichlet(1), means Normal(centre, reach), and variances InverseGamma(VARIANCE_SHAPE, scale). The
+    scale is learnt, with a log-uniform prior over `scales`: var(x)/k² would swamp narrow components that lie far apart,
+    and the narrowest component's variance would squeeze the others.
     """
 
     centre: float
     reach: float
-    scale: float
+    scales: tuple[float, float]
 
     @classmethod
     def for_data(cls, x: Array, peak: Components) -> "Prior":
-        """var(x)/k² would swamp narrow components that lie far apart, so the narrowest one's variance caps it."""
-        scale = min(x.var() / len(peak.means) ** 2, peak.variances.min())
-        return cls(float(x.mean()), float(np.ptp(x)), float(scale))
+        most = float(x.var() / len(peak.means) ** 2)
+        return cls(float(x.mean()), float(np.ptp(x)), (min(float(peak.variances.min()), most), most))
 
 
 def _log_joint(x: Array, weights: Array, means: Array, scales: Array, df: Array) -> Array:
@@ -94,6 +95,7 @@ class _Chains:
         shifts = self.rng.uniform(-0.5, 0.5, (3, plan.chains, len(peak.means)))
         self.weights, self.means = peak.weights * np.exp(shifts[0]), peak.means + peak.sds * shifts[1]
         self.scales = peak.sds * np.exp(shifts[2])
+        self.typical = np.full((plan.chains, 1), prior.scales[0])  # the scale of the variances' prior
         self.df = np.full(plan.chains, min(peak.df, 30) if free_df else peak.df)
 
     def sweep(self) -> Array:
@@ -119,7 +121,9 @@ class _Chains:
             df = self.df[:, None]
             factors = 2 * rng.standard_gamma((df + 1) / 2, squares.shape) / (df + squares)
             pulled, weighted = by_label(factors), factors * offsets
-        variances = (prior.scale + by_label(weighted * offsets) / 2) / rng.standard_gamma(VARIANCE_SHAPE + sizes / 2)
+        variances = (self.typical + by_label(weighted * offsets) / 2) / rng.standard_gamma(VARIANCE_SHAPE + sizes / 2)
+        typical = rng.standard_gamma(VARIANCE_SHAPE * k, (chains, 1)) / (1 / variances).sum(axis=1, keepdims=True)
+        self.typical = np.where((prior.scales[0] <= typical) & (typical <= prior.scales[1]), typical, self.typical)
         precision = pulled / variances + prior.reach**-2
         shift = (by_label(weighted) / variances + (prior.centre - self.means) / prior.reach**2) / precision
         means = self.means + shift + rng.standard_normal(sizes.shape) / np.sqrt(precision)

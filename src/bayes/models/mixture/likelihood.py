@@ -11,6 +11,7 @@ from bayes.models.ascent import climb
 from bayes.models.em import Components, maximise, pulls, responsibilities
 from bayes.models.mixture.points import Points
 
+_STEPS = 40
 DF_RANGE = (1.0, 1000.0)
 
 
@@ -37,9 +38,10 @@ def em_steps(points: Points, components: Components, count: int) -> Components |
 
 
 def finish(points: Points, start: Components, free_df: bool, narrowest: float) -> Fit:
-    """Climbs over the log weights, means, log scales and log df. No scale goes below `narrowest`.
+    """Climbs over the log weights, means, log scales and log df. It may stop short, and be called again.
 
-    The weights are left free to have any sum: Σ log Σₖ wₖfₖ − n·Σₖ wₖ peaks where that sum is 1.
+    No scale goes below `narrowest`. The weights are left free to have any sum: Σ log Σₖ wₖfₖ − n·Σₖ wₖ peaks
+    where that sum is 1.
     """
     k, n = len(start.weights), points.n
     unit = np.maximum(start.sds, narrowest)  # of each mean
@@ -63,7 +65,7 @@ def finish(points: Points, start: Components, free_df: bool, narrowest: float) -
     low, high = np.full((2, len(at)), [[-np.inf], [np.inf]])
     low[:k], low[2 * k : 3 * k] = np.log(0.01 / n), np.log(narrowest)
     low[3 * k :], high[3 * k :] = np.log(DF_RANGE)
-    peak = climb(surface, at, low, high, 1e-13 * n)
+    peak = climb(surface, at, low, high, 1e-13 * n, _STEPS if len(points) < 50_000 else 6)
     found = unpack(peak.at)
     total = found.weights.sum()
     height = peak.height + n * (total - 1 - np.log(total))

@@ -48,31 +48,43 @@ def search(points: Points, wanted: range, df: float | None, rng: np.random.Gener
     narrowest = max(gaps[gaps > 0].min() / 50 / np.sqrt(points.n), 1e-100)
     fine = points.binned(_REFINED_POINTS)
     coarse = fine.binned(max(_SEARCHED_POINTS, 40 * wanted[-1]))
+    # A start gets a short climb. The best goes on to its peak, on ever finer points.
+    levels = [(coarse, 25), *[(fine, 5)] * (fine is not coarse), *[(points, 2)] * (points is not fine)]
 
-    def settle(data: Points, start: Components | None) -> Fit | None:
-        fit = start and finish(data, start, df is None, narrowest)
-        return fit if fit and not _collapsed(data if data is coarse else fine, fit.components, narrowest) else None
+    def settle(start: Components | None, stages: list[tuple[Points, int]]) -> Fit | None:
+        fit = None
+        for data, rounds in stages:
+            for _ in range(rounds):
+                fit = start and finish(data, start, df is None, narrowest)
+                if not fit or _collapsed(fine if data is points else data, fit.components, narrowest):
+                    return None
+                start = fit.components
+                if fit.converged:
+                    break
+        return fit
 
     found, previous = [], None
     for k in range(1, wanted.stop):
         progress.report(f"Fitting {k} of {wanted[-1]} components", (k - 1) / wanted[-1])
         starts = [replace(start, df=df or _STARTING_DF) for start in _starts(coarse, k, previous, rng)]
-        fits = [fit for start in starts if (fit := settle(coarse, em_steps(coarse, start, _EM_STEPS)))]
+        fits = [fit for start in starts if (fit := settle(em_steps(coarse, start, _EM_STEPS), [(coarse, 1)]))]
         fits.sort(key=lambda fit: -fit.log_likelihood)
         previous = fits[0].components if fits else None
         if k not in wanted:
             continue
-        best, collapsed = None, len(starts) - len(fits)
-        for fit in fits:
-            best = fit if coarse is points else settle(fine, fit.components)
-            if best := best if best is None or fine is points else settle(points, best.components):
-                own = best.components
-                own = replace(own, means=centre + unit * own.means, variances=unit**2 * own.variances)
-                best = Fit(own, best.log_likelihood - points.n * np.log(unit), best.converged)
-                break
-            collapsed += 1
-        found.append(Candidate(k, best, 3 * k - 1 + (df is None), points.n, len(starts), collapsed))
+        best = None
+        while fits and not (best := settle(fits[0].components, levels)):
+            del fits[0]
+        best = best and _restored(best, centre, unit, points.n)
+        found.append(Candidate(k, best, 3 * k - 1 + (df is None), points.n, len(starts), len(starts) - len(fits)))
     return found
+
+
+def _restored(fit: Fit, centre: float, unit: float, n: float) -> Fit:
+    """In the data's own units."""
+    own = fit.components
+    own = replace(own, means=centre + unit * own.means, variances=unit**2 * own.variances)
+    return Fit(own, fit.log_likelihood - n * np.log(unit), fit.converged)
 
 
 def _collapsed(points: Points, components: Components, narrowest: float) -> bool:
