@@ -1,6 +1,7 @@
 """A table of answers, with a row for each person and a column for each item."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,12 +35,15 @@ def _id_columns(table: Table, name: str | None) -> list[int]:
 
     def is_item(column: int, share: float = 0.8) -> bool:
         cells = table.sample(column)
-        return sum(parse(cell) in (0, 1) or Outcomes().recognises(cell) for cell in cells) >= share * len(cells)
+        return sum(count for cell, count in Counter(cells).items() if Outcomes().recognises(cell)) >= share * len(cells)
+
+    def may_name(column: int) -> bool:
+        return not is_item(column) or len(set(cells := table.sample(column))) == len(cells)
 
     if name is not None:
         return [table.find(name, "--id-column")]
     columns = table.data_columns()
-    called = [column for column in columns if _ID.fullmatch(fold(table.names[column])) and not is_item(column)]
+    called = [column for column in columns if _ID.fullmatch(fold(table.names[column])) and may_name(column)]
     cells = table.sample(0)
     distinct = len(set(cells)) > max(0.8 * len(cells), 2) or not table.is_numeric(0)
     return sorted({*called, *[0] * (distinct and not is_item(0, 0.6))})
@@ -58,7 +62,9 @@ def read_sheet(table: Table, id_column: str | None) -> Sheet:
         raise InputError(f"two columns are named {quote(twice)}. Give each item a name of its own.")
     outcomes, people = Outcomes(), Names(MOST_CELLS)
     worded = any(
-        outcomes.recognises(cell) and parse(cell) is None for column in columns[:20] for cell in table.sample(column)
+        outcomes.recognises(cell) and parse(cell) is None
+        for column in columns[:20]
+        for cell in set(table.sample(column))
     )
     fields = [Field(column, outcomes) for column in columns] if worded else [Field(tuple(columns), BINARY)]
     parts, codes, lines, count = [], [], [], 0

@@ -58,11 +58,6 @@ class Point:
         return real(self.complete_information - missing)
 
     @cached_property
-    def final_information(self) -> Array:
-        small = self.answers.right.size < 50_000
-        return self.information(12 if small else 2 if _sharp(self.marginal.curves) else 5)
-
-    @cached_property
     def free(self) -> Array:
         """Which parameters are not at a bound."""
         low, high = self.coordinates.bounds
@@ -71,8 +66,9 @@ class Point:
     @cached_property
     def covariance(self) -> Array:
         """The inverse of the observed information, with 0 for a parameter at a bound."""
+        degree = 12 if self.answers.right.size < 50_000 else 2 if _sharp(self.marginal.curves) else 5
         free, found = np.ix_(self.free, self.free), np.zeros((len(self.at),) * 2)
-        curvatures, axes = np.linalg.eigh(self.final_information[free])
+        curvatures, axes = np.linalg.eigh(self.information(degree)[free])
         found[free] = axes / np.maximum(abs(curvatures), 1e-12) @ axes.T
         return found
 
@@ -88,12 +84,18 @@ def find_peak(coordinates: Coordinates, answers: Answers) -> tuple[Point, bool]:
     curves = _start(coordinates, answers)
     at, nodes = coordinates.place(curves), ability_nodes(curves, 0.95)
     last = Point(coordinates, answers, nodes, at)
+    known: list[Array] = []  # a vector, and the information there
 
     def surface(at: Array) -> tuple[float, Callable[[], tuple[Array, Array]]]:
         nonlocal last
         point = last = Point(coordinates, answers, nodes, at)
-        degree = 1 if _sharp(point.marginal.curves) else 3
-        return float(point.height), lambda: (point.gradient, point.information(degree))
+        return float(point.height), lambda: (point.gradient, information(point))
+
+    def information(point: Point) -> Array:
+        """It costs several gradients, and a short step changes it little."""
+        if not known or abs(point.at - known[0]).max() > 0.02:
+            known[:] = point.at, point.information(2 if _sharp(point.marginal.curves) else 3)
+        return known[1]
 
     progress.report("Fitting the items")
     for _ in range(4):  # steeper curves than expected need more nodes
