@@ -76,10 +76,11 @@ def test_mml_is_the_peak_and_its_errors_are_the_curvature(bayes, model, gaps):
 
 
 @pytest.mark.parametrize("model", ["rasch", "1pl", "2pl", "3pl"])
-def test_the_posteriors_gradient_is_that_of_its_height(model):
+@pytest.mark.parametrize("centred", [False, True])
+def test_the_posteriors_gradient_is_that_of_its_height(model, centred):
     table = simulate(30, 4, gaps=0.2)[0]
     answers = Answers.of(table == 1, table == 0)
-    priors = WithPriors(model, 4, 1.5, 2.5, answers.totals.sum(axis=0))
+    priors = WithPriors(model, 4, 1.5, 2.5, answers.totals.sum(axis=0), centred)
     point = Point(priors, answers, NODES, np.random.default_rng(0).normal(size=len(priors.bounds[0])))
     assert point.gradient == pytest.approx(
         point.differences(lambda at: Point(priors, answers, NODES, at).height)[:, 0], abs=1e-5
@@ -97,11 +98,11 @@ def test_a_small_posterior_agrees_with_weighted_draws_from_the_prior():
     assert (abs(fit.estimates[:2] - expected) < 0.2 * fit.sds[:2]).all()
 
 
-@pytest.mark.parametrize(("people", "items"), [(200, 8), (750, 16)])
-def test_the_approximation_agrees_with_the_sampler_even_for_odd_items(people, items):
+@pytest.mark.parametrize(("people", "items", "model"), [(200, 8, "2pl"), (750, 16, "2pl"), (30, 20, "1pl")])
+def test_the_approximation_agrees_with_the_sampler_even_for_odd_items(people, items, model):
     table = simulate(people, items)[0]
     table[:, 0], table[:, 1] = 1, 1 - table[:, 1]
-    quick, slow = calibrated(table), calibrated(table, sampled=True, plan=Plan(draws=800, warmup=80))
+    quick, slow = calibrated(table, model), calibrated(table, model, sampled=True, plan=Plan(draws=800, warmup=80))
     assert (abs(quick.estimates - slow.estimates)[:2] < 0.3 * slow.sds[:2]).all()
     assert quick.sds[:2] == pytest.approx(slow.sds[:2], rel=0.25)
 
@@ -122,7 +123,7 @@ def test_ninety_percent_intervals_cover_the_truth(method):
 
 @pytest.mark.parametrize("method", ["bayes", "mml"])
 def test_odd_items_are_named(bayes, method):
-    table = simulate(400, 12)[0]
+    table = simulate(200, 12)[0]
     table[:, 0], table[:, 1], table[:, 2] = 1, 1 - table[:, 1], np.nan
     result = bayes.json(f"irt-fit --method {method}", text(table))
     for said, warning in zip(
@@ -151,6 +152,18 @@ def test_words_and_ids_read_as_digits_do(bayes, tmp_path):
 
 
 BANK = "name,difficulty,discrimination,guess\nflat,0.5,0.4,0\nsteep,1,2,0.2\nasked,0,1,0\nfar,-3,2,0\n"
+
+
+def test_irt_next_reads_what_irt_fit_prints(bayes):
+    table = simulate(200, 5)[0]
+    table[:, 0] = 1
+    answers = text(table).replace("q1", "=q1")
+    fitted = bayes.json("irt-fit --method mml", answers)["items"]
+    result = bayes.json("irt-next --answered =q1=0", bayes.text("irt-fit --method mml --format csv", answers))
+    assert {each["name"]: each["difficulty"] for each in result["candidates"]} == {
+        each["name"]: each["difficulty"] for each in fitted[2:]
+    }
+    assert result["data"]["missing"] == 1
 
 
 def test_the_next_item_has_the_most_information_at_the_eap(bayes):

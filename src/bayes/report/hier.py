@@ -108,7 +108,7 @@ def _blocks(fit: Hierarchy, names: list[str], echo: str, seed: int, style: Style
     )
     yield Note(
         [
-            f"Overdispersion: χ²/df = {style.number(check.ratio)} on {check.df} df "
+            f"Overdispersion: chi-square/df = {style.number(check.ratio)} on {check.df} df "
             f"({f'p ≈ {check.p_value:.2g}' if check.p_value > 1e-9 else 'p < 1e-9'}), so the groups {verdict}.",
             f"Model: {', '.join(_model(family))}; {_hyperprior(family, style)}. By quadrature.",
             *[f"mean is the population's, and log_strength is log {strength}."] * (not isinstance(family, Estimates)),

@@ -12,6 +12,7 @@ from bayes.distributions.arrays import Array, real
 STEEPEST = 10.0  # of the discriminations that maximum likelihood may give
 GUESS_RANGE = (1e-6, 0.9)
 GUESS_PRIOR = (2, 8)
+_PROBIT = np.pi / 8  # σ(aθ + d) averages about σ(d/√(1 + πa²/8)) over θ ~ Normal(0, 1)
 
 
 @dataclass(frozen=True)
@@ -103,56 +104,73 @@ class Plain(Coordinates):
 class WithPriors(Coordinates):
     """a ~ HalfNormal(`slope_scale`), b ~ Normal(0, `difficulty_sd`) and c ~ Beta(GUESS_PRIOR).
 
-    The vector holds log a, b·√(a² + a₀²) and logit c. Thus a steep item has its intercept, in which the likelihood is
-    nearly normal, and a flat one has b, in which the prior is.
-    a₀ is the slope at which the data and the prior know equally much about b.
+    The data fix an item's share right far better than its a, b or c, so the vector holds log a, about the log odds w
+    of that share, and the log odds g of the part of it that is guessed. The ridges in a, b and c are then straight.
+    With L the log odds of knowing the answer, b = −L·√(1 + πa²/8)/√(a² + a₀²). The a₀ is the slope at which the data
+    and the prior know equally much about b: for a flatter item L turns into b itself, and so there is no funnel.
     """
 
     slope_scale: float
     difficulty_sd: float
     answered: Array  # how many people, for each item
+    # Leave the Jacobian of √(1 + πa²/8) out. Over many items it pushes the peak to steeper curves than the mass has.
+    centred: bool = False
 
     @cached_property
     def _floor(self) -> Array:
         """a₀²."""
         return real(4 / self.difficulty_sd**2 / (self.answered + 1))
 
-    def _parts(self, at: Array) -> tuple[Array, Array, Array, Array, Array]:
-        """log a, a, √(a² + a₀²), b and c."""
-        u, location, guess = self.split(at)
+    def _stretch(self, slope: Array) -> Array:
+        """−L/b."""
+        return real(np.sqrt((slope * slope + self._floor) / (1 + _PROBIT * slope * slope)))
+
+    def _parts(self, at: Array) -> tuple[Array, Array, Array, Array]:
+        """a, −L/b, b and c."""
+        u, w, guess = self.split(at)
         slope = np.exp(u) if self.slopes else np.ones(1)
-        stretch = np.sqrt(slope * slope + self._floor)
-        return u, slope, stretch, location / stretch, special.expit(guess)
+        if self.guesses:
+            w, guess = w + special.log_expit(-guess), special.expit(w) * special.expit(guess)
+        stretch = self._stretch(slope)
+        return slope, stretch, -w / stretch, guess
 
     def curves(self, at: Array) -> Array:
-        _, slope, _, difficulty, guess = self._parts(at)
+        slope, _, difficulty, guess = self._parts(at)
         return self._stack(slope, -slope * difficulty, guess)
 
     def place(self, curves: Array) -> Array:
         slope, intercept, guess = curves
         slope = np.maximum(slope, 0.2)
-        location = -intercept / slope * np.sqrt(slope * slope + self._floor)
-        return self.join(np.log(slope), location, special.logit(guess))
+        share = guess + (1 - guess) * special.expit(intercept / slope * self._stretch(slope))
+        return self.join(np.log(slope), special.logit(share), special.logit(guess / share))
 
     def log_prior(self, at: Array) -> Array:
-        u, slope, stretch, difficulty, guess = self._parts(at)
+        slope, stretch, difficulty, guess = self._parts(at)
         total = -((difficulty / self.difficulty_sd) ** 2) / 2 - np.log(stretch)
+        if self.centred:
+            total -= np.log1p(_PROBIT * slope * slope) / 2
         if self.slopes:
-            total += (u - (slope / self.slope_scale) ** 2 / 2) * self.slopes / self.items
-        if self.guesses:
+            total += (np.log(slope) - (slope / self.slope_scale) ** 2 / 2) * (self.slopes / self.items)
+        if self.guesses:  # the Jacobian from (w, g) to (L, c) is c(1 − c)
             total += GUESS_PRIOR[0] * np.log(guess) + GUESS_PRIOR[1] * np.log1p(-guess)
         return real(total)
 
     def gradient(self, at: Array, by_curves: Array) -> Array:
-        u, slope, stretch, difficulty, guess = self._parts(at)
+        (by_u, w, by_g), (slope, stretch, difficulty, guess) = self.split(at), self._parts(at)
         by_slope, by_intercept, by_guess = (by_curves[..., row, :] for row in range(3))
         by_difficulty = -slope * by_intercept - difficulty / self.difficulty_sd**2
+        by_w = -by_difficulty / stretch
         if self.slopes:
-            by_slope = by_slope - difficulty * by_intercept - (by_difficulty * difficulty + 1) * slope / stretch**2
-            u = (self._shared(by_slope) - slope / self.slope_scale**2) * slope + 1
+            square = slope * slope
+            bend = square / (1 / _PROBIT + square)
+            growth = square / (square + self._floor) - bend  # of log stretch, with log a
+            each = slope * (by_slope - difficulty * by_intercept) - (by_difficulty * difficulty + 1) * growth
+            by_u = self._shared(each - bend * self.centred) - square / self.slope_scale**2 + 1
         if self.guesses:
-            guess = by_guess * guess * (1 - guess) + GUESS_PRIOR[0] - sum(GUESS_PRIOR) * guess
-        return self.join(u, by_difficulty / stretch, guess)
+            guessed = special.expit(self.split(at)[2])
+            by_log = guess * (by_guess - GUESS_PRIOR[1] / (1 - guess)) + GUESS_PRIOR[0]
+            by_w, by_g = by_w + by_log * special.expit(-w), by_log * (1 - guessed) - by_w * guessed
+        return self.join(by_u, by_w, by_g)
 
 
 def item_parameters(curves: Array) -> Array:

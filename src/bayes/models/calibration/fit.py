@@ -106,19 +106,19 @@ def fit_likelihood(answers: Answers, names: list[str], model: str, level: Fracti
 
 def needs_sampling(answers: Answers) -> bool:
     """For a small table, where the approximation is at its worst and a sampler at its quickest."""
-    return len(answers.people) < 30 or answers.right.size <= 1000
+    return len(answers.people) < 15 or (answers.items < 10 and answers.right.size <= 1000)
 
 
 def fit_posterior(
     answers: Answers, names: list[str], coordinates: WithPriors, plan: Plan, sampled: bool, level: Fraction
 ) -> Calibration:
-    peak, converged = find_peak(coordinates, answers)
+    peak, converged = find_peak(replace(coordinates, centred=not sampled), answers)
     labels = _names(coordinates, names)
     if sampled:
         draws = posterior.sample(peak, labels, lambda at: _reported(coordinates, at), plan)
         flat, summary = draws.flat, Parameters.of_draws(draws, level)
     else:
-        flat = _reported(coordinates, posterior.approximate(peak, _APPROXIMATE_DRAWS, plan.generator()))
+        flat = _reported(coordinates, posterior.approximate(peak, coordinates, _APPROXIMATE_DRAWS, plan.generator()))
         draws, summary = None, replace(Parameters.of_draws(Draws(flat[None], labels), level), diagnostics=None)
     centre = _curves(coordinates, summary.mean)
     # Doubt about the items adds about 1/people to an ability's variance, which for many people is nothing.

@@ -1,11 +1,13 @@
 """The items' posterior: sampled where the data are few, and approximated about its peak where they are many."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
+from bayes.models.calibration.coordinates import Coordinates
 from bayes.models.calibration.marginal import Marginal, ability_nodes, log_chances
 from bayes.models.calibration.peak import Point
 from bayes.sampling.draws import Draws
@@ -41,12 +43,13 @@ def sample(peak: Point, names: Sequence[str], report: Callable[[Array], Array], 
     return sample_posterior(density, plan)
 
 
-def approximate(peak: Point, count: int, rng: np.random.Generator) -> Array:
-    """Vectors from a Laplace approximation that keeps each item's own shape.
+def approximate(peak: Point, true: Coordinates, count: int, rng: np.random.Generator) -> Array:
+    """Vectors from a Laplace approximation that keeps each item's own shape. The peak is centred, and `true` is not.
 
     Each item's posterior is drawn as it is, however skewed, with the rest of the test held still. The variance that
     holding it still leaves out is then put in as a normal term.
     """
+    peak = _at_mean_slope(peak, true) if true.model == "1pl" else peak
     own = peak.coordinates.own
     blocks = own[:, :, None], own[:, None, :]
     small = peak.answers.right.size <= (150_000 if peak.coordinates.guesses else 10_000)
@@ -54,7 +57,7 @@ def approximate(peak: Point, count: int, rng: np.random.Generator) -> Array:
     known = np.linalg.inv((np.linalg.inv(peak.covariance) if small else peak.complete_information)[blocks])
     centre, covariance = peak.at[own], known
     for size in (count // 8, count):  # the first round only improves the proposal
-        points, weights = _weighted(peak, likelihood, centre, covariance, size, rng)
+        points, weights = _weighted(peak, true, likelihood, centre, covariance, size, rng)
         centre = np.einsum("dj,djp->jp", weights, points)
         offsets = points - centre
         covariance = np.einsum("dj,djp,djq->jpq", weights, offsets, offsets) + 0.05 * known
@@ -66,12 +69,22 @@ def approximate(peak: Point, count: int, rng: np.random.Generator) -> Array:
     return real(found + _mirrored(rng.standard_normal((count // 2, len(added)))) @ matrix_power(added, 0.5))
 
 
+def _at_mean_slope(peak: Point, true: Coordinates) -> Point:
+    """A shared slope is no item's own, so it is moved to its mean: by Σ·∇(log density − ½ log det information)."""
+    direction = peak.covariance[0] / np.sqrt(peak.covariance[0, 0])
+    here = replace(peak, coordinates=true)
+    before, after = (replace(here, at=peak.at + side * direction).information(2) for side in (-0.1, 0.1))
+    shift = here.gradient @ direction - (np.linalg.slogdet(after)[1] - np.linalg.slogdet(before)[1]) / 0.4
+    return replace(here, at=peak.at + np.clip(shift, -2, 2) * direction)
+
+
 def _mirrored(half: Array) -> Array:
     return np.concatenate([half, -half])
 
 
 def _weighted(
     peak: Point,
+    coordinates: Coordinates,
     likelihood: Callable[[Point, Array], Array],
     centre: Array,
     covariance: Array,
@@ -79,7 +92,7 @@ def _weighted(
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """An importance sample for each item: [draw, item, parameter], and weights that sum to 1 over the draws."""
-    coordinates, (items, size) = peak.coordinates, centre.shape
+    items, size = centre.shape
     z = _mirrored(
         rng.standard_normal((count // 2, items, size)) / np.sqrt(rng.chisquare(_DF, (count // 2, items, 1)) / _DF)
     )

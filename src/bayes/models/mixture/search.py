@@ -55,7 +55,7 @@ def search(points: Points, wanted: range, df: float | None, rng: np.random.Gener
         fit = None
         for data, rounds in stages:
             for _ in range(rounds):
-                fit = start and finish(data, start, df is None, narrowest)
+                fit = finish(data, start, df is None, narrowest) if start else None
                 if not fit or _collapsed(fine if data is points else data, fit.components, narrowest):
                     return None
                 start = fit.components
