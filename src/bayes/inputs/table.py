@@ -22,6 +22,10 @@ _THREADS = 2
 _HEAD_LINES = 8
 
 
+class OnlyHeaderError(InputError):
+    """The table names its columns and has no rows yet."""
+
+
 class Table:
     """Find the columns, then read them once with `batches` or `read`."""
 
@@ -152,7 +156,8 @@ class TextTable(Table):
         if not self.layout.sample:
             found = f"only the header {quote(', '.join(self.layout.names))}" if self.layout.names else "nothing"
             hint = ", or add --no-header if that is an observation" * bool(self.layout.names and hints.labels)
-            raise InputError(f"there are no data: it holds {found}. Give at least one row{hint}.")
+            error = OnlyHeaderError if self.layout.names else InputError
+            raise error(f"there are no data: it holds {found}. Give at least one row{hint}.")
 
     def batches(self, fields: list[Field]) -> Iterator[Batch]:
         batches = self._batches(fields, self.hints.decimal or decimal_mark(self.layout, fields))
@@ -230,4 +235,4 @@ def open_table(path: str, hints: Hints) -> Iterator[Table]:
             else:
                 yield TextTable(source, start, hints)
         except InputError as error:
-            raise InputError(f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}") from None
+            raise type(error)(f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}") from None

@@ -27,6 +27,7 @@ def _experiments(dialect: Dialect, path: str | None, names: list[str], y: str | 
 
     from bayes.inputs.cells import Field
     from bayes.inputs.observations import complete_rows
+    from bayes.inputs.table import OnlyHeaderError
 
     none = np.empty((0, len(names) + 1)), y or "y", 0, "There are no experiments yet."
     if path is None:
@@ -39,10 +40,8 @@ def _experiments(dialect: Dialect, path: str | None, names: list[str], y: str | 
                 raise InputError("--bounds and --y name a column twice. Name each once.")
             rows = complete_rows(table, [Field((*inputs, output), REAL)], MOST_ROWS)
             return rows.batch.columns[0], table.names[output] or "y", rows.missing, rows.echo
-    except InputError as error:
-        if "it holds only the header" in str(error):  # as a log of experiments begins
-            return none
-        raise
+    except OnlyHeaderError:  # as a log of experiments begins
+        return none
 
 
 @command(
