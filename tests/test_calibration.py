@@ -151,6 +151,18 @@ def test_words_and_ids_read_as_digits_do(bayes, tmp_path):
     assert path.read_text().splitlines()[1].startswith("'=s0,")
 
 
+def test_other_columns_are_passed_over_or_left_by_choice(bayes):
+    header, *rows = text(simulate(60, 3)[0]).splitlines()
+    line = "irt-fit --method mml --model 1pl"
+    plain = bayes.json(line, "\n".join([header, *rows]))["items"]
+    noted = "\n".join([f"{header},note", *(f"{row},checked" for row in rows)])
+    assert bayes.json(line, noted)["items"] == plain
+    assert "'note'" in bayes.text(line, noted)
+    aged = noted.replace("checked", "17")
+    assert "'note'" in bayes.refusal(line, aged)
+    assert bayes.json(f"{line} --items q0 q1 q2", aged)["items"] == plain
+
+
 BANK = "name,difficulty,discrimination,guess\nflat,0.5,0.4,0\nsteep,1,2,0.2\nasked,0,1,0\nfar,-3,2,0\n"
 
 

@@ -10,7 +10,7 @@ from bayes.distributions.arrays import Array
 from bayes.errors import InputError
 from bayes.inputs.cells import Field
 from bayes.inputs.labels import Names, Outcomes, fold
-from bayes.inputs.numbers import BINARY, parse, quote
+from bayes.inputs.numbers import BINARY, is_number, parse, quote
 from bayes.inputs.table import Table
 
 MOST_ITEMS = 1000
@@ -49,13 +49,23 @@ def _id_columns(table: Table, name: str | None) -> list[int]:
     return sorted({*called, *[0] * (distinct and not is_item(0, 0.6))})
 
 
-def read_sheet(table: Table, id_column: str | None) -> Sheet:
-    ids = _id_columns(table, id_column)
-    columns = [column for column in table.data_columns() if column not in ids]
+def _is_remark(table: Table, column: int) -> bool:
+    """Whether it holds only text, none of it an answer."""
+    cells = set(table.sample(column))
+    return bool(cells) and not any(Outcomes().recognises(cell) or is_number(cell) for cell in cells)
+
+
+def read_sheet(table: Table, id_column: str | None, chosen: list[str] | None) -> Sheet:
+    """The items are the columns `chosen`, or else all that hold neither ids nor mere text."""
+    picked = [table.find(name, "--items") for name in chosen or ()]
+    ids = [column for column in _id_columns(table, id_column) if column not in picked]
+    others = [] if picked else [column for column in table.data_columns() if column not in ids]
+    remarks = [column for column in others if _is_remark(table, column)]
+    columns = picked or [column for column in others if column not in remarks]
     if not 2 <= len(columns) <= MOST_ITEMS:
         raise InputError(
             f"it has {len(columns):,} column{'s' * (len(columns) != 1)} of answers, and irt-fit takes from 2 to "
-            f"{MOST_ITEMS:,}. Give a row for each person and a column for each item."
+            f"{MOST_ITEMS:,}. Give a row for each person and a column of 0s and 1s for each item."
         )
     items = [table.names[column].strip() or f"item{number}" for number, column in enumerate(columns, 1)]
     if twice := next((item for index, item in enumerate(items) if item in items[:index]), None):
@@ -82,4 +92,5 @@ def read_sheet(table: Table, id_column: str | None) -> Sheet:
         raise InputError("every answer is missing. Give 1 for right and 0 for wrong.")
     named = [people.names[code] for code in np.concatenate(codes).tolist()] if ids else None
     source = table.name + (f", with ids in {' and '.join(map(table.describe, ids))}" if ids else "")
+    source += f", passing over the text in {', '.join(map(table.describe, remarks))}" * bool(remarks)
     return Sheet(marks == 1, marks == 0, items, named, np.concatenate(lines), source)

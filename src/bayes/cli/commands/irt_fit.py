@@ -26,6 +26,9 @@ def irt_fit(
     sampling: Sampling,
     file: File = None,
     id_column: Annotated[str | None, column_flag("The people's names, if it is not plain which they are.")] = None,
+    items: Annotated[
+        list[str] | None, flags.names("The items' columns; by default all others.").under("Tables")
+    ] = None,
     model: Annotated[
         str,
         flags.choice(
@@ -71,11 +74,11 @@ def irt_fit(
         flags.refuse(
             "has no use where every discrimination is 1. Leave it out.", discrimination_prior=discrimination_prior
         )
-    if (path := dialect.path(file, [], id_column=id_column)) is None:
+    if (path := dialect.path(file, [], id_column=id_column, items=items)) is None:
         raise InputError("There are no answers. Give a FILE or a pipe, with a row a person and a column an item.")
     with saving(save_abilities, "--save-abilities", [path]) as abilities, sampling.saving([path], save_loglik) as saved:
-        with dialect.open(path, [id_column]) as table:
-            sheet = read_sheet(table, id_column)
+        with dialect.open(path, [id_column, *(items or ())]) as table:
+            sheet = read_sheet(table, id_column, items)
         answers = Answers.of(sheet.right, sheet.wrong)
         if method == "mml":
             fit = fit_likelihood(answers, sheet.items, model, level)
