@@ -40,7 +40,7 @@ _bayes() {
         'gp --format '*) offer='text json csv markdown latex' ;;
         'hier '*' -'*) offer='--success --trials --fail --total --exposure --estimate --se --names --success-column --trials-column --fail-column --column --exposure-column --estimate-column --se-column --by --header --no-header --delimiter --decimal --skip --encoding --mu-prior --tau-prior --level --explain --seed --format --json --get --digits --no-plot --help' ;;
         'hier --format '*) offer='text json csv markdown latex' ;;
-        'irt-fit '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --id-column --model --method --difficulty-prior --discrimination-prior --level --save-loglik --save-abilities --format --json --get --digits --no-plot --help' ;;
+        'irt-fit '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --id-column --items --model --method --difficulty-prior --discrimination-prior --level --save-loglik --save-abilities --format --json --get --digits --no-plot --help' ;;
         'irt-fit --model '*) offer='1pl 2pl 3pl rasch' ;;
         'irt-fit --method '*) offer='bayes mml' ;;
         'irt-fit --format '*) offer='text json csv markdown latex' ;;

@@ -403,6 +403,7 @@ complete -c bayes -n '__bayes_is irt-fit' -l warmup -r -d 'Steps dropped from th
 complete -c bayes -n '__bayes_is irt-fit' -l seed -r -d 'Of the random numbers; 0 by default, so runs repeat.'
 complete -c bayes -n '__bayes_is irt-fit' -l save-draws -r -d 'Write the draws as CSV, for diagnose.'
 complete -c bayes -n '__bayes_is irt-fit' -l id-column -r -d 'The people'"'"'s names, if it is not plain which they are.'
+complete -c bayes -n '__bayes_is irt-fit' -l items -r -d 'The items'"'"' columns; by default all others.'
 complete -c bayes -n '__bayes_is irt-fit' -l model -x -a '1pl 2pl 3pl rasch' -d '2pl by default. 1pl shares one discrimination, and rasch fixes it at 1.'
 complete -c bayes -n '__bayes_is irt-fit' -l method -x -a 'bayes mml' -d 'mml is marginal maximum likelihood.'
 complete -c bayes -n '__bayes_is irt-fit' -l difficulty-prior -r -d 'The sd of its normal prior; 2 by default.'
