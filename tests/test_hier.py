@@ -7,7 +7,8 @@ import pytest
 from scipy import special, stats
 
 from bayes.models.hier.analysis import Hierarchy
-from bayes.models.hier.families import Counts, Estimates, Rates, Tally
+from bayes.models.hier.families import Counts, Estimates, Rates
+from bayes.models.hier.tally import Tally
 
 
 def words(values):
