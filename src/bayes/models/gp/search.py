@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from bayes.distributions.arrays import Array, real
-from bayes.models.gp.ascent import ascend
 from bayes.models.gp.kernel import Kernel
 from bayes.models.gp.posterior import FLOOR, Dense, Points, Posterior
 
@@ -15,6 +14,7 @@ Solver = Callable[[Points, Kernel, float], Posterior]
 _LENGTHS = 9
 _NOISES = (0.02, 0.2, 0.7)  # as shares of y's sd
 _PEAKS = 4
+_MOST_STEPS = 150
 
 
 @dataclass(frozen=True)
@@ -94,25 +94,44 @@ class Search:
         return float(posterior.log_evidence + scatter - away @ away / 2), slope
 
     def climb(self, start: Array, points: Points, solver: Solver, tolerance: float = 1e-5) -> tuple[float, Array]:
-        """To the nearest peak. The more wiggles or cycles the data span, the sharper it is."""
+        """To the nearest peak, in units of roughly a standard error, without which L-BFGS-B first leaps to a bound.
+
+        The more wiggles or cycles the data span, the sharper the peak is.
+        """
+        from scipy import optimize  # slow to import, and not needed when every value is given
+
         kernel, free = self.split(start)[0], self.free
         wiggles = np.clip((self.spans / kernel.lengthscales).prod(axis=1), 2, len(points))
         stiffness = np.outer(np.sqrt(np.where(kernel.periodic, 4, wiggles)), [1.5] + [3] * 2 * kernel.inputs)
         stiffness[:, 1 + kernel.inputs :] += self.spans / kernel.periods * np.sqrt(len(points))
         unit = 1 / np.append(stiffness, np.sqrt(2 * points.rows))[free]
 
-        def filled(values: Array) -> Array:
+        def filled(steps: Array) -> Array:
             setting = start.copy()
-            setting[free] = values
+            setting[free] += steps * unit
             return setting
 
-        def height(values: Array) -> tuple[float, Array]:
-            value, slope = self.score(filled(values), points, solver, sloped=True)
-            return value, slope[free]
+        def loss(steps: Array) -> tuple[float, Array]:
+            value, slope = self.score(filled(steps), points, solver, sloped=True)
+            return -value, -slope[free] * unit
 
-        low, high = self.bounds
-        reached, values = ascend(height, start[free], low[free], high[free], unit, tolerance)
-        return reached, filled(values)
+        losses: list[float] = []
+
+        def stop_when_level(intermediate_result: optimize.OptimizeResult) -> None:
+            losses.append(intermediate_result.fun)
+            if len(losses) > 2 and losses[-3] - losses[-1] < tolerance:
+                raise StopIteration
+
+        end = optimize.minimize(
+            loss,
+            np.zeros(len(unit)),
+            method="L-BFGS-B",
+            jac=True,
+            bounds=optimize.Bounds(*((bound - start)[free] / unit for bound in self.bounds)),
+            callback=stop_when_level,
+            options={"gtol": np.sqrt(tolerance) / 2, "maxiter": _MOST_STEPS},
+        )
+        return -float(end.fun), filled(end.x)
 
     def peaks(self, points: Points, climbs: int) -> list[Array]:
         """The different peaks reached from the best of many starts on these few points, the highest first."""
