@@ -90,7 +90,7 @@ class Play:
             if (self.scores == self.scores.max()).sum() > 1:
                 yield f"A tie goes to {'the first arm, or with --seed to ' * (self.seed is None)}a random one."
         if self.memory.window:
-            yield f"Only the log's last {style.count(self.memory.window, 'row')} count, across all arms."
+            yield f"It keeps only the log's last {style.count(self.memory.window, 'row')}, across all arms."
         if self.memory.discount < 1:
             yield f"The row k from the end of the log has the weight {style.number(self.memory.discount)}^k."
         note = f": {self.prior_note}" * bool(self.prior_note)
