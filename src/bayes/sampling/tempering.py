@@ -72,7 +72,7 @@ class _Bells:
         apart = [cluster - mean for cluster, mean in zip(clusters, self._means, strict=True)]
         spreads, ridge = real([each.T @ each / len(each) for each in apart]), np.eye(x.shape[1])
         self._roots = np.linalg.cholesky(spreads * (1 + 1e-6 * ridge) + 1e-13 * ridge)
-        self._inverses = np.linalg.inv(self._roots).mT
+        self._inverses = np.linalg.inv(self._roots)
         self._heights = np.log(self._weights) - np.log(self._roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
 
     def step(self, count: int, generator: np.random.Generator, which: Array | None = None) -> Array:
@@ -87,8 +87,11 @@ class _Bells:
         return real(self._centre + self._means[which] * self._unit + stretch * self.step(count, generator, which))
 
     def _log_parts(self, z: Array) -> Array:
-        whitened = ((z - self._centre) / self._unit - self._means[:, None]) @ self._inverses
-        squares = np.einsum("cni,cni->cn", whitened, whitened)
+        """[cluster, point]. One product whitens the points for all the clusters."""
+        clusters, size = self._means.shape
+        whitened = (self._inverses.reshape(-1, size) @ ((z - self._centre) / self._unit).T).reshape(clusters, size, -1)
+        whitened -= self._inverses @ self._means[:, :, None]
+        squares = np.einsum("cin,cin->cn", whitened, whitened)
         return real(self._heights[:, None] - (_DF + z.shape[1]) / 2 * np.log1p(squares / _DF))
 
     def log_density(self, z: Array) -> Array:
@@ -185,7 +188,7 @@ def continued(model: Model, cloud: Cloud, names: Sequence[str], plan: Plan, gene
     chains, state, seen = plan.chains, _scored(model, cloud.points), [cloud.points]
     bells = _Bells(cloud.points, generator)
     for _ in range(cloud.points.shape[1] // 3):  # more points make a closer proposal
-        for _ in range(2 * cloud.points.shape[1]):
+        for _ in range(cloud.points.shape[1]):
             _sweep(model, state, bells, 1.0, generator)
             seen.append(state[:, :-2].copy())
         bells = _Bells(np.concatenate(seen[:: -(len(seen) // 8 + 1)]), generator, refinements=6)
