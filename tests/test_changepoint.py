@@ -151,6 +151,43 @@ def test_slight_evidence_is_no_clear_change(bayes):
     assert bayes.text(line).startswith("No clear change")
 
 
+def test_the_headline_claims_only_what_is_likely(bayes):
+    line = "changepoint --data 1 2 1 2 9 8 9 8"
+    result = bayes.json(line)
+    logs, chances = np.array([[model["log_evidence"], model["probability"]] for model in result["models"]]).T
+    assert chances == pytest.approx(special.softmax(logs))
+    assert (result["k"], result["k_likeliest"], chances.max() < 0.5) == (1, 1, True)
+    assert bayes.text(line).startswith("At least 1 change, but how many is uncertain")
+
+
+def test_more_changes_are_tried_while_the_evidence_rises(bayes):
+    y = lines(np.random.default_rng(0).poisson(np.repeat([2, 40] * 3, 10)))
+    result = bayes.json("changepoint", y)
+    assert ({change["mode"] for change in result["changes"]}, result["warnings"]) == ({11, 21, 31, 41, 51}, [])
+    assert bayes.text("changepoint", y).startswith("At least 5 changes")
+    misfit = bayes.json("changepoint --family poisson", lines(np.random.default_rng(0).geometric(0.02, 60)))
+    assert (misfit["k"], "more than 3" in misfit["warnings"][0]) == (3, True)
+    assert len(bayes.json("changepoint --max-changes 3 --family poisson", y)["models"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "family"),
+    [
+        ("100 101 99 100 102 100 110 111 109 110 112 110", "normal"),
+        ("10 11 9 10 12 10 40 41 39 40 42 40", "poisson"),
+        ("10 11 9 10 12 10 40 41 39 40 42 40 --prior 25,0.1,1,1", "normal"),
+    ],
+)
+def test_whole_numbers_are_counts_unless_that_hides_their_change(bayes, line, family):
+    result = bayes.json(f"changepoint --data {line}")
+    assert (result["family"], result["k"], result["changes"][0]["mode"]) == (family, 1, 7)
+
+
+def test_any_two_labels_are_outcomes(bayes):
+    result = bayes.json("changepoint --changes 1 --success-label pass", lines(["pass"] * 8 + ["fail"] * 8))
+    assert (result["changes"][0]["mode"], named(result)["rate1"]["mean"]) == (9, pytest.approx(0.9, abs=0.03))
+
+
 def test_a_change_in_overdispersed_counts_is_found(bayes):
     means = np.repeat([5, 1000], 50)
     result = bayes.json("changepoint", lines(np.random.default_rng(1).negative_binomial(5, 5 / (5 + means))))
@@ -185,7 +222,7 @@ def test_noise_is_told_from_a_jump_on_any_scale(bayes, jump):
     "y", ["0 0 0 0 0", "7 7 7 7 7", "2.5 2.5 2.5", "3 4", "999999999999 1000000000000 999999000000"]
 )
 def test_flat_and_tiny_series_have_no_change(bayes, y):
-    assert bayes.text(f"changepoint --data {y}").startswith("No change")
+    assert bayes.text(f"changepoint --data {y}").startswith(("No change found", "No clear change"))
 
 
 @pytest.mark.parametrize(
@@ -200,7 +237,7 @@ def test_flat_and_tiny_series_have_no_change(bayes, y):
 def test_times_are_sorted_and_shown_as_typed(bayes, times):
     table = "when,n\n" + lines([f"{time},{n}" for time, n in zip(times, [1, 2, 40, 38], strict=True)][::-1])
     line = "changepoint --time-column when --column n --changes 1"
-    assert bayes.text(line, table).splitlines()[0].endswith(f"when {times[2]}")
+    assert f"when {times[2]} (" in bayes.text(line, table).splitlines()[0]
     assert named(bayes.json(line, table))["rate1"]["mean"] < 4
 
 
@@ -243,6 +280,21 @@ def test_without_a_change_both_shapes_are_one_model(bayes, family, y):
     assert sampled["mean"] == pytest.approx(exact["mean"], abs=4 * sampled["mcse_mean"])
 
 
+@pytest.mark.parametrize("y", [COUNTS, [0, 0, 0], [700, 20, 9000]])
+@pytest.mark.parametrize("family", ["poisson", "negbin"])
+@pytest.mark.parametrize("k", [0, 2])
+def test_a_sigmoids_likelihood_is_the_sum_of_its_rows(y, family, k):
+    model = Sigmoids(series_of(y), family, (2, 0.1), k)
+    z = model.from_prior(50, np.random.default_rng(0))
+    assert model.log_likelihood(z) == pytest.approx(model.pointwise(z).sum(axis=1), rel=1e-9)
+
+
+def test_the_misfit_of_steps_to_a_ramp_is_no_overdispersion(bayes):
+    y = np.random.default_rng(0).poisson(20 + 400 * special.expit(0.3 * (np.arange(30) - 15)))
+    line = "changepoint --changes 1 --shape"
+    assert [bayes.json(f"{line} {shape}", lines(y))["family"] for shape in ("step", "sigmoid")] == ["negbin", "poisson"]
+
+
 def test_the_leaps_between_peaks_keep_the_prior():
     model, generator = Sigmoids(series_of(COUNTS), "normal", (1, 0.5, 3, 2), 3), np.random.default_rng(0)
     moved = model.from_prior(4000, generator)
@@ -282,6 +334,7 @@ def test_several_sigmoids_stay_in_order(bayes, tmp_path):
         ("--data 1.5 2 3 --prior 1 1", None, "MEAN KAPPA"),
         ("--data 1 2 3 --draws 100", None, "--shape sigmoid"),
         ("--data 1e-200 3e-200", None, "units"),
+        ("--family normal --success-label a", "a\nb\n", "--family bernoulli"),
         ("--data 4", None, "needs two"),
         ("--family poisson", "1\n2.5\n", "line 2"),
         ("--time-column t", "t,n\n2024-01-01,1\n2024-13-01,2\n", "line 3"),

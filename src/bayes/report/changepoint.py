@@ -9,7 +9,9 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import log_sum
+from bayes.inputs.numbers import COUNT
 from bayes.inputs.series import ReadSeries
+from bayes.models.changepoint.measured import too_steady
 from bayes.models.changepoint.series import CLEAR_FACTOR, Findings
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Plot, Series, Table
@@ -30,6 +32,7 @@ _PRIORS = {
     "bernoulli": ("beta", ("alpha", "beta")),
     **dict.fromkeys(("poisson", "negbin"), ("gamma", ("shape", "rate"))),
 }
+_SURE = 0.95
 _MOST_POINTS = 150  # in the plot; a longer series is averaged in stretches
 
 
@@ -73,6 +76,7 @@ class ChangeReport:
     def _tree(self) -> dict[str, Any]:
         found, time = self.found, self.read.times.plain
         family, names = _PRIORS[found.family]
+        weighed_as = "sigmoid" if found.draws and not found.families_as_steps else "step"
         changes = [
             {"mode": time(mode), "p_mode": chances[mode], "median": time(median), "eti": [time(low), time(high)]}
             for chances, (mode, median, low, high) in zip(found.positions, self._places, strict=True)
@@ -89,10 +93,14 @@ class ChangeReport:
             **(sampler_tree(found.draws) if found.draws else {}),
             "data": {"n": len(self.read.series.y), "missing": self.read.missing, "times": len(self.read.series)},
             "family": found.family,
-            "families": [{"name": name, "log_evidence": value} for name, value in found.family_evidence.items()],
+            "families": [
+                {"name": name, "log_evidence": value, "shape": weighed_as}
+                for name, value in found.family_evidence.items()
+            ],
             "shape": "sigmoid" if found.draws else "step",
             "prior": {"family": family, "params": dict(zip(names, found.prior, strict=True))},
             "k": found.k,
+            "k_likeliest": int(found.log_evidence.argmax()),
             "p_change": np.exp(np.logaddexp.reduce(self._log_chances[1:])) if len(found.waic) > 1 else None,
             "log_evidence": found.log_evidence[found.k],
             "level": found.parameters.level,
@@ -115,33 +123,46 @@ class ChangeReport:
                     f"The counts vary {ratio:.2g} times as much as Poisson counts do, which can look like change. "
                     "Try --family negbin."
                 )
-            if ratio < 0.3 and fitted.mean() > 10:
+            if too_steady(ratio * fitted.mean(), fitted.mean()):
                 yield (
                     "The values vary much less than Poisson counts do, which can hide a change. If they are "
                     "measurements, add --family normal."
                 )
+
+    def _verdict(self, style: Style) -> Iterator[Block]:
+        """A number of changes heads the result only if it is likelier than all the others together."""
+        found, text, chances = self.found, self.read.times.text, np.exp(self._log_chances)
+        numbers, noun = np.arange(len(chances)), "gradual change" if found.draws else "change"
+        what, chance = style.count(found.k, noun), self._chance(numbers == found.k, style)
+        where = f"most likely at {self.read.time_name} " + ", ".join(dict.fromkeys(text(at[0]) for at in self._places))
+        lines = []
+        if len(numbers) > 1:
+            some = "a" if len(numbers) == 2 else "at least one"
+            lines.append(f"The probability of {some} change is {self._chance(numbers > 0, style)}.")
+        if self.k_given:
+            doubt = f" (probability {self._at_mode(0, style)})" if found.k == 1 else ""
+            yield Heading(f"Given {what}, {where}{doubt}" if found.k else "Given no change")
+        elif not found.k:
+            yield Heading("No change found" if chances[0] >= 0.5 else "No clear change")
+        elif chances[found.k] >= 0.5:
+            yield Heading(f"{what} (probability {chance}), {where}")
+        else:
+            fewest = min(int((chances.cumsum() <= 1 - _SURE).sum()), found.k)
+            least = f"At least {style.count(fewest, noun)}" if fewest else f"Probably a {noun}"
+            yield Heading(f"{least}, but how many is uncertain")
+            lines.append(f"The rest is given the likeliest number, {found.k} (probability {chance}), {where}.")
+        if lines:
+            yield Note(lines)
+
+    def _at_mode(self, change: int, style: Style) -> str:
+        return (Style(2) if self.found.draws else style).number(self.found.positions[change, self._places[change][0]])
 
     def _blocks(self, style: Style) -> Iterator[Block]:
         found, text = self.found, self.read.times.text
         numbers = np.arange(len(found.waic))
         if found.draws:
             yield from verdict_blocks(found.draws)
-        modes = ", ".join(text(mode) for mode, *_ in self._places)
-        what = style.count(found.k, "gradual change" if found.draws else "change")
-        what += f" (probability {self._chance(numbers == found.k, style)})" * (not self.k_given)
-        title = (
-            f"{what}, most likely at {self.read.time_name} {modes}"
-            if found.k
-            else f"No {'clear ' * self._unclear}change"
-        )
-        yield Heading(f"Given {title[0].lower()}{title[1:]}" if self.k_given else title)
-        if len(numbers) > 1:
-            yield Note(
-                [
-                    f"The probability of {'a' if len(numbers) == 2 else 'at least one'} change is "
-                    f"{self._chance(numbers > 0, style)}."
-                ]
-            )
+        yield from self._verdict(style)
         places = 1 if found.draws else 2
         rows = [
             [str(k), self._chance(numbers == k, style), f"{found.log_evidence[k]:.{places}f}", f"{-2 * waic.elpd:.1f}"]
@@ -149,9 +170,8 @@ class ChangeReport:
         ]
         yield Table(["changes", "probability", "log evidence", "WAIC"], rows)
         if found.k:
-            rough = Style(2) if found.draws else style
             rows = [
-                [str(j + 1), text(mode), rough.number(found.positions[j, mode]), f"[{text(low)}, {text(high)}]"]
+                [str(j + 1), text(mode), self._at_mode(j, style), f"[{text(low)}, {text(high)}]"]
                 for j, (mode, _, low, high) in enumerate(self._places)
             ]
             yield Table(
@@ -198,7 +218,12 @@ class ChangeReport:
         if len(found.family_evidence) > 1:
             other = min(found.family_evidence, key=found.family_evidence.__getitem__)
             gap = found.family_evidence[found.family] - found.family_evidence[other]
-            why = f", whose log evidence is {gap:.1f} above the {_FAMILIES[other]}'s"
+            why = (
+                f", whose log evidence{' for steps' * found.families_as_steps} is {gap:.1f} above the "
+                f"{_FAMILIES[other]}'s"
+            )
+        elif why and found.family == "normal" and COUNT.holds(read.series.y).all():
+            why = ", as the prior is a normal's" if self.prior_given else ", as the values vary too little to be counts"
         if self._unclear:
             yield f"A change needs {CLEAR_FACTOR} times the evidence of none to be reported; --changes shows it."
         yield f"Family: {_FAMILIES[found.family]}{why}."

@@ -10,17 +10,19 @@ from bayes.cli.sampling import Sampling, SaveLoglik
 from bayes.cli.tables import column_flag
 from bayes.errors import InputError
 from bayes.inputs.labels import Outcomes
-from bayes.inputs.numbers import BINARY, COUNT, POSITIVE, REAL, SHAPE, quote
+from bayes.inputs.numbers import BINARY, COUNT, POSITIVE, REAL, SHAPE, quote, split_numbers
 
 if TYPE_CHECKING:
-    from bayes.distributions.arrays import Array
     from bayes.inputs.series import ReadSeries
+    from bayes.models.changepoint.series import TimeSeries
     from bayes.report.answer import Answer
 
 MOST_ROWS = 5_000_000
 MOST_TIMES_FOR_SEVERAL, MOST_TIMES_FOR_SIGMOID, MOST_SIGMOIDS = 20_000, 10_000, 5
 _TIMES_FOR_USUAL = 5000
+_FARTHEST = 12  # changes that are tried by default while the evidence goes on rising
 _DOMAINS = {"auto": REAL, "normal": REAL, "poisson": COUNT, "negbin": COUNT, "bernoulli": BINARY}
+_LABEL = "Which of two other labels is a success."
 _PRIOR = "Each segment's: SHAPE RATE for counts, ALPHA BETA for 0s and 1s, MEAN KAPPA SHAPE RATE for normal data."
 
 
@@ -47,21 +49,32 @@ def _prior(words: list[str], family: str) -> tuple[float, ...]:
     return tuple(map(float, values))
 
 
-def _families(family: str, y: "Array") -> list[str]:
+def _families(family: str, series: "TimeSeries", prior: list[str] | None) -> list[str]:
+    from bayes.models.changepoint.measured import are_measurements
+
     if family != "auto":
         return [family]
-    return ["bernoulli"] if BINARY.holds(y).all() else ["poisson", "negbin"] if COUNT.holds(y).all() else ["normal"]
+    if (
+        prior and len(split_numbers(PriorWords.of(prior).bare, "--prior")) == 4
+    ):  # only a normal's prior has four numbers
+        return ["normal"]
+    if BINARY.holds(series.y).all():
+        return ["bernoulli"]
+    counts = COUNT.holds(series.y).all() and (prior or not are_measurements(series))
+    return ["poisson", "negbin"] if counts else ["normal"]
 
 
-def _read(source: Source, time_column: str | None, data: list[Fraction] | None, family: str) -> "ReadSeries":
+def _read(
+    source: Source, time_column: str | None, data: list[Fraction] | None, family: str, label: str | None
+) -> "ReadSeries":
     from bayes.distributions.arrays import real
     from bayes.inputs.series import ReadSeries, read_series
 
-    if (path := source.path(flags.present(data=data), time_column=time_column)) is None:
+    if (path := source.path(flags.present(data=data), time_column=time_column, success_label=label)) is None:
         if data is None:
             raise InputError("There are no data. Give --data, a FILE or a pipe.")
         return ReadSeries.listed(real([_DOMAINS[family].require(value, "--data") for value in data]))
-    outcomes = Outcomes() if family == "bernoulli" else None
+    outcomes = Outcomes(label) if family == "bernoulli" else None
     with source.dialect.open(path, [source.column, time_column], outcomes, one_list=time_column is None) as table:
         return read_series(table, source.column, time_column, outcomes or _DOMAINS[family], MOST_ROWS)
 
@@ -93,9 +106,12 @@ def changepoint(
     source: Source,
     sampling: Sampling,
     time_column: Annotated[str | None, column_flag("The times, as numbers or dates; else rows count from 1.")] = None,
+    success_label: Annotated[str | None, flags.text(_LABEL, "LABEL").under("Tables")] = None,
     data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The series.")] = None,
     changes: Annotated[int | None, flags.whole(0, 50, "How many changes there are.").under("Model")] = None,
-    max_changes: Annotated[int | None, flags.whole(0, 50, "Or the most to try; usually 3.").under("Model")] = None,
+    max_changes: Annotated[
+        int | None, flags.whole(0, 50, "Or the most to try; 3, or more if need be.").under("Model")
+    ] = None,
     family: Annotated[str, flags.choice("By default the values decide.", *_DOMAINS).under("Model")] = "auto",
     shape: Annotated[str, flags.choice("Sudden, the default, or gradual.", "step", "sigmoid").under("Model")] = "step",
     prior: Annotated[list[str] | None, flags.words(_PRIOR, "X…", continues_prior).under("Model")] = None,
@@ -108,6 +124,10 @@ def changepoint(
     changes are sampled. Counts are Poisson or negative binomial, whichever has more evidence.
     """
     flags.at_most_one(changes=changes, max_changes=max_changes)
+    if family not in ("auto", "bernoulli"):
+        flags.refuse("is for --family bernoulli. Change that, or leave it out.", success_label=success_label)
+    elif success_label is not None:
+        family = "bernoulli"
     if shape == "step":
         reason = "is for --shape sigmoid: steps are summed, not sampled. Leave it out."
         sampling.refuse(reason)
@@ -117,17 +137,19 @@ def changepoint(
     from bayes.report.changepoint import ChangeReport
 
     with sampling.saving([source.file], save_loglik) as saved:
-        read = _read(source, time_column, data, family)
+        read = _read(source, time_column, data, family, success_label)
         require_spread(read.series.y)
-        series, families = read.series, _families(family, read.series.y)
+        series = read.series
         most = _most_changes(changes, max_changes, len(series), shape == "sigmoid")
+        families = _families(family, series, prior)
         belief = _prior(prior, families[0]) if prior else default_prior(families[0], series)
         if shape == "step":
             from bayes.models.changepoint.step import find_steps
 
-            found = find_steps(series, families, belief, most, changes, level, sampling.seed)
+            farthest = min(_FARTHEST, len(series) - 1) if changes is None and max_changes is None else 0
+            found = find_steps(series, families, belief, most, changes, level, sampling.seed, farthest)
         else:
-            from bayes.models.changepoint.sigmoid import find_sigmoids
+            from bayes.models.changepoint.gradual import find_sigmoids
 
             found = find_sigmoids(series, families, belief, most, changes, level, sampling.plan(16, 3200))
             assert found.draws and found.pointwise

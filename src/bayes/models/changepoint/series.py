@@ -87,6 +87,12 @@ class Findings:
     parameters: Parameters
     draws: Draws | None = None
     pointwise: Callable[[slice], Array] | None = None  # [draw, row] log likelihoods of some of the draws
+    families_as_steps: bool = False  # whether `family_evidence` is for steps, though the changes are gradual
+
+
+def reported_changes(log_evidence: Array) -> int:
+    """The likeliest number, if it is clearly better than none."""
+    return int(log_evidence.argmax()) if log_evidence.max() - log_evidence[0] >= np.log(CLEAR_FACTOR) else 0
 
 
 def best_family(log_evidence: dict[str, Array], changes: int | None) -> tuple[str, int, dict[str, float]]:
@@ -96,7 +102,4 @@ def best_family(log_evidence: dict[str, Array], changes: int | None) -> tuple[st
         for name, each in log_evidence.items()
     }
     best = max(totals, key=totals.__getitem__)
-    if changes is None:
-        each = log_evidence[best]
-        changes = int(each.argmax()) if each.max() - each[0] >= np.log(CLEAR_FACTOR) else 0
-    return best, changes, totals
+    return best, reported_changes(log_evidence[best]) if changes is None else changes, totals

@@ -5,28 +5,22 @@ The midpoints d are uniform over the series and in order, and each steepness a i
 """
 
 import math
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import LOG_2PI, beta_log_kernel, gamma_log_kernel
 from bayes.models.changepoint.dispersion import log_dispersion_prior
 from bayes.models.changepoint.segments import CONJUGATE, PoissonSegments, log_likelihood
-from bayes.models.changepoint.series import Findings, Prior, TimeSeries, best_family
+from bayes.models.changepoint.series import Prior, TimeSeries
 from bayes.models.changepoint.sums import Sums
-from bayes.sampling.draws import Draws
-from bayes.sampling.running import Plan
-from bayes.sampling.summary import Parameters
-from bayes.sampling.tempering import Cloud, continued, tempered
-from bayes.selection.waic import Waic
 
 RISE = 2 * math.log(9)  # a change goes from 10% to 90% done in RISE/a
 _CELLS = 2**15
+_SMALL_COUNT = 500
 
 
 def _replaced(rows: Array, gone: Array, place: Array, value: Array) -> Array:
@@ -141,11 +135,16 @@ class Sigmoids:
 
     def curve(self, z: Array) -> Array:
         """The level, [point, time]."""
-        levels, midpoints, steepness, _ = self._split(z)
+        return self._curve(*self._split(z)[:3])
+
+    @cached_property
+    def _line(self) -> Array:
+        return np.array([np.ones(len(self._times)), -self._times])
+
+    def _curve(self, levels: Array, midpoints: Array, steepness: Array) -> Array:
         curve = np.repeat(levels[:, :1], len(self._times), axis=1)
         for j in range(self.k):
-            odds = midpoints[:, j, None] - self._times
-            odds *= steepness[:, j, None]
+            odds = np.column_stack([midpoints[:, j] * steepness[:, j], steepness[:, j]]) @ self._line
             np.exp(np.clip(odds, -80, 80, out=odds), out=odds)
             curve *= odds
             curve += levels[:, j + 1, None]
@@ -171,7 +170,10 @@ class Sigmoids:
         return np.concatenate([self._log_likelihood(part) for part in parts])
 
     def _log_likelihood(self, z: Array) -> Array:
-        (n, totals, squares), curve, spread = self._data, self.curve(z), self._split(z)[3]
+        (n, totals, squares), (*shape, spread) = self._data, self._split(z)
+        curve = self._curve(*shape)
+        if not self.k and self.family != "normal":  # one level serves all times
+            n, totals, curve = n.sum(keepdims=True), totals.sum(keepdims=True), curve[:, :1]
         if self.family == "normal":
             misfit = ((curve - totals / n) ** 2 @ n + squares) / spread[:, 0] ** 2
             return real(-(misfit + n.sum() * LOG_2PI) / 2 - n.sum() * z[:, -1])
@@ -180,12 +182,21 @@ class Sigmoids:
             return real(np.log(curve) @ totals + np.log(np.maximum(1 - curve, 1e-300)) @ (n - totals))
         common, base = self._common
         if self.family == "poisson":
-            return real(np.log(curve / common) @ totals - (curve - common) @ n + base)
-        values, _, counts = self.series.distinct
+            curve *= 1 / common
+            return real(np.log(curve) @ totals - common * ((curve - 1) @ n) + base)
         growth = (curve + spread) / (common + spread)
-        shared = log_likelihood("negbin", values, real(common), spread) @ counts
         moved = np.log1p((curve - common) / (common + spread)) @ n
-        return real(shared + np.log(curve / (common * growth)) @ totals - spread[:, 0] * moved)
+        return real(self._at_common(spread) + np.log(curve / (common * growth)) @ totals - spread[:, 0] * moved)
+
+    def _at_common(self, theta: Array) -> Array:
+        """The negative binomial's log likelihood at the common level. For small counts a product is quicker:
+        Γ(y + θ)/(Γ(θ)·θ^y) = Π (1 + j/θ) over j < y."""
+        (values, _, counts), (common, base), rows = self.series.distinct, self._common, len(self.series.y)
+        if values[-1] > _SMALL_COUNT:
+            return real(log_likelihood("negbin", values, real(common), theta) @ counts)
+        above = rows - np.bincount(values.astype(int), counts).cumsum()
+        rising, theta = np.log1p(np.arange(len(above)) / theta) @ above, theta[:, 0]
+        return real(base + rows * common + rising - (values @ counts + rows * theta) * np.log1p(common / theta))
 
     def pointwise(self, z: Array) -> Array:
         """[point, row]"""
@@ -213,44 +224,3 @@ class Sigmoids:
         return real([np.bincount(each, minlength=len(self._times)) / len(z) for each in firsts]).reshape(
             -1, len(self._times)
         )
-
-
-def find_sigmoids(
-    series: TimeSeries, families: list[str], prior: Prior, most: int, changes: int | None, level: Fraction, plan: Plan
-) -> Findings:
-    """Of the families, the one with most evidence is used."""
-    generator = plan.generator()
-    clouds: dict[str, list[Cloud]] = {family: [] for family in families}
-    for family in families:
-        for k in range(most + 1) if family == families[0] or changes is None else [changes]:
-            progress.report(f"Weighing {k} gradual change{'s' * (k != 1)}")
-            clouds[family].append(tempered(Sigmoids(series, family, prior, k), generator))
-    evidence = {family: np.resize([cloud.log_evidence for cloud in each], most + 1) for family, each in clouds.items()}
-    family, k, totals = best_family(evidence, changes)
-    models = [Sigmoids(series, family, prior, each) for each in range(most + 1)]
-    # The second family was weighed only at the number of changes asked for.
-    found = [tempered(model, generator) for model in models[: most + 1 - len(clouds[family])]] + clouds[family]
-    waic = [
-        Waic.over_draws(Waic.of(model.pointwise(part)) for part in model.in_parts(cloud.points))
-        for model, cloud in zip(models, found, strict=True)
-    ]
-    model, raw = models[k], continued(models[k], found[k], models[k].names, plan, generator)
-    z = raw.flat
-    draws: Draws = replace(raw, values=model.named(z).reshape(raw.values.shape))
-    some = found[k].points
-    fitted = sum(model.curve(part).sum(axis=0) for part in model.in_parts(some)) / len(some)
-    parameters = Parameters.of_draws(draws, level)
-    log_evidence = real([cloud.log_evidence for cloud in found])
-    return Findings(
-        family,
-        prior,
-        totals,
-        log_evidence,
-        waic,
-        k,
-        model.positions(z),
-        real(fitted),
-        parameters,
-        draws,
-        lambda rows: model.pointwise(z[rows]),
-    )

@@ -1,5 +1,6 @@
 """Step changes: the evidence for each number of them, and the posterior given one number."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.models.changepoint.blend import Blend
-from bayes.models.changepoint.dispersion import Dispersion
+from bayes.models.changepoint.dispersion import Dispersion, Lattice
 from bayes.models.changepoint.segments import CONJUGATE, PoissonSegments, log_likelihood
 from bayes.models.changepoint.series import Findings, Prior, TimeSeries, best_family
 from bayes.models.changepoint.sums import Sums
@@ -17,12 +18,20 @@ from bayes.selection.waic import Waic
 Mixture = list[tuple[float, Sums]]  # over the dispersion, where there is one
 _DRAWS, _FEWEST_DRAWS = 1000, 40  # for WAIC
 _WAIC_CELLS = 10**7
+_RISING = 3  # in the log evidence
 
 
-def find_steps(
-    series: TimeSeries, families: list[str], prior: Prior, most: int, changes: int | None, level: Fraction, seed: int
-) -> Findings:
-    """Of the families, the one with most evidence is used."""
+@dataclass(frozen=True)
+class Weighed:
+    """Each family's log evidence for 0, 1, 2… steps, and the sums that it came from."""
+
+    evidence: dict[str, Array]
+    plain: Sums
+    dispersion: Dispersion
+    lattices: list[Lattice]
+
+
+def weigh_steps(series: TimeSeries, families: list[str], prior: Prior, most: int) -> Weighed:
     counts, evidence = range(most + 1), {}
     plain = Sums(CONJUGATE.get(families[0], PoissonSegments)(series, prior), most)
     if families[0] in CONJUGATE:
@@ -32,15 +41,46 @@ def find_steps(
         guesses = [plain.draw(k, 1, np.random.default_rng(0))[0, 1:-1] for k in counts]
         lattices = [dispersion.lattice(k, guesses[k]) for k in reversed(counts)][::-1]
         evidence["negbin"] = real([np.logaddexp.reduce(lattice.log_terms) for lattice in lattices])
+    return Weighed(evidence, plain, dispersion, lattices)
+
+
+def _still_rising(weighed: Weighed) -> bool:
+    """Whether the most changes tried are clearly better than any number up to two fewer: changes come in pairs."""
+    each = weighed.evidence[best_family(weighed.evidence, None)[0]]
+    return bool(each[-2:].max() - each[:-2].max() > _RISING)
+
+
+def _weigh_enough(series: TimeSeries, families: list[str], prior: Prior, most: int, farthest: int) -> Weighed:
+    """`most` doubles while the evidence rises. A rise without end is a misfit, which more steps would not mend."""
+    first = weighed = weigh_steps(series, families, prior, most)
+    while 1 < most < farthest and _still_rising(weighed):
+        most = min(2 * most, farthest)
+        weighed = weigh_steps(series, families, prior, most)
+    return first if weighed is first or _still_rising(weighed) else weighed
+
+
+def find_steps(
+    series: TimeSeries,
+    families: list[str],
+    prior: Prior,
+    most: int,
+    changes: int | None,
+    level: Fraction,
+    seed: int,
+    farthest: int = 0,
+) -> Findings:
+    """Of the families, the one with most evidence is used. Up to `farthest` changes are tried if need be."""
+    weighed = _weigh_enough(series, families, prior, most, farthest)
+    counts, evidence, lattices = range(weighed.plain.most + 1), weighed.evidence, weighed.lattices
     family, k, totals = best_family(evidence, changes)
-    mixtures: list[Mixture] = [[(1.0, plain)] for _ in counts]
+    mixtures: list[Mixture] = [[(1.0, weighed.plain)] for _ in counts]
     if family == "negbin":
         mixtures = [_weighted(lattice.log_terms, lattice.sums) for lattice in lattices]
     generator = np.random.default_rng(seed)
     waic = [_waic(series, family, mixtures[each], each, generator) for each in counts]
     positions, fitted, parameters = _posterior(series, mixtures[k], k, level)
     if family == "negbin":
-        parameters.append(dispersion.summary(lattices[k], level))
+        parameters.append(weighed.dispersion.summary(lattices[k], level))
     return Findings(family, prior, totals, evidence[family], waic, k, positions, fitted, Parameters.joined(parameters))
 
 
