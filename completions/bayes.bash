@@ -12,7 +12,7 @@ _bayes() {
         'batch --format '*) offer='text json markdown latex' ;;
         'beta '*' -'*) offer='--success --fail --trials --success-label --success-column --trials-column --fail-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-mode --prior-strength --above --below --at-least --at-most --exactly --between --quantile --level --explain --check --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --format --json --get --digits --no-plot --help' ;;
         'beta --format '*) offer='text json csv markdown latex' ;;
-        'changepoint '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --time-column --data --changes --max-changes --family --shape --prior --level --save-loglik --format --json --get --digits --no-plot --help' ;;
+        'changepoint '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --time-column --success-label --data --changes --max-changes --family --shape --prior --level --save-loglik --format --json --get --digits --no-plot --help' ;;
         'changepoint --family '*) offer='auto normal poisson negbin bernoulli' ;;
         'changepoint --shape '*) offer='step sigmoid' ;;
         'changepoint --format '*) offer='text json csv markdown latex' ;;
