@@ -58,6 +58,12 @@ class ChangeReport:
         """Whether some change is likelier than none, but not by enough to be reported."""
         return not self.k_given and self.found.k != int(self.found.log_evidence.argmax())
 
+    @property
+    def _capped(self) -> bool:
+        """Whether k is the most that were tried by default, and there is room for more."""
+        given = self.k_given or self.most_given
+        return not given and 0 < self.found.k == len(self.found.waic) - 1 < len(self.read.series) - 1
+
     def _chance(self, chosen: Array, style: Style) -> str:
         """Of these numbers of changes. Sampled evidence is sure of two digits at most."""
         style = Style(min(style.digits, 2)) if self.found.draws else style
@@ -113,7 +119,7 @@ class ChangeReport:
         found, series = self.found, self.read.series
         if found.draws:
             yield from convergence_warnings(found.draws)
-        if not (self.k_given or self.most_given) and 0 < found.k == len(found.waic) - 1 < len(series) - 1:
+        if self._capped:
             yield f"There may be more than {found.k}, the most changes tried by default here. See --max-changes."
         if found.family == "poisson" and len(series.y) >= 20:
             fitted = found.level[series.time_of]
@@ -135,7 +141,7 @@ class ChangeReport:
         numbers, noun = np.arange(len(chances)), "gradual change" if found.draws else "change"
         what, chance = style.count(found.k, noun), self._chance(numbers == found.k, style)
         where = f"most likely at {self.read.time_name} " + ", ".join(dict.fromkeys(text(at[0]) for at in self._places))
-        lines = []
+        fewest, lines = min(int((chances.cumsum() <= 1 - _SURE).sum()), found.k), []
         if len(numbers) > 1:
             some = "a" if len(numbers) == 2 else "at least one"
             lines.append(f"The probability of {some} change is {self._chance(numbers > 0, style)}.")
@@ -144,10 +150,9 @@ class ChangeReport:
             yield Heading(f"Given {what}, {where}{doubt}" if found.k else "Given no change")
         elif not found.k:
             yield Heading("No change found" if chances[0] >= 0.5 else "No clear change")
-        elif chances[found.k] >= 0.5:
+        elif chances[found.k] >= 0.5 and not (self._capped and 0 < fewest < found.k):
             yield Heading(f"{what} (probability {chance}), {where}")
         else:
-            fewest = min(int((chances.cumsum() <= 1 - _SURE).sum()), found.k)
             least = f"At least {style.count(fewest, noun)}" if fewest else f"Probably a {noun}"
             yield Heading(f"{least}, but how many is uncertain")
             lines.append(f"The rest is given the likeliest number, {found.k} (probability {chance}), {where}.")
