@@ -1,0 +1,72 @@
+"""What is timed on large inputs. TABLE stands for the workload's file."""
+
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    line: str
+    workload: str
+    size: int
+    unit: str = "rows"
+    peer: tuple[str, str] | None = None  # its name, and its shell command
+
+
+def _r(name, code):
+    return f"R {name}", f"""Rscript -e 'd <- data.table::fread("TABLE", data.table = FALSE); {code}'"""
+
+
+def _python(name, code):
+    return name, f"""$PEER_PYTHON -c 'import pandas; d = pandas.read_csv("TABLE", engine="pyarrow"); {code}'"""
+
+
+FIRST_EXAMPLE = "beta --prior 2 3 --success 3 --fail 7"
+FIRST_EXAMPLE_PEERS = {
+    "scipy.stats": "$PEER_PYTHON -c 'import scipy.stats as s; print(s.beta.interval(0.95, 5, 10))'",
+    "bare Rscript": "Rscript -e 'qbeta(c(0.025, 0.975), 5, 10)'",
+}
+_FREAD = _r("fread", "qbeta(0.5, sum(d$won), sum(1 - d$won))")
+_PANDAS = _python("pandas", 'import scipy.stats as s; print(s.gamma.interval(0.95, d["count"].sum()))')
+_LOO = _r("loo", "loo::loo(as.matrix(d), r_eff = rep(1, ncol(d)), cores = 2)")
+_POSTERIOR = _r("posterior", 'names(d)[1] <- ".chain"; posterior::summarise_draws(posterior::as_draws_df(d))')
+_GP = _python(
+    "scikit-learn",
+    "import sklearn.gaussian_process as g; k = g.kernels; "
+    'g.GaussianProcessRegressor(1.0 * k.RBF() + k.WhiteKernel()).fit(d[["x"]], d.y)',
+)
+MILLION = 10**6
+JOBS = [
+    Job("beta TABLE --column won", "log", MILLION, peer=_FREAD),
+    Job("poisson TABLE --column count", "log", MILLION, peer=_PANDAS),
+    Job("normal TABLE --column x", "log", MILLION),
+    Job("normal TABLE --column x --sd 1", "gappy", MILLION, "rows, a third empty"),
+    Job("gamma TABLE --column x --mean 18", "log", MILLION),
+    Job("exponential TABLE --column x", "log", MILLION),
+    Job("uniform TABLE --column x", "log", MILLION),
+    Job("lognormal TABLE --column x", "log", MILLION),
+    Job("dirichlet TABLE --column kind", "log", MILLION),
+    Job("beta TABLE --column won --sequential", "log", MILLION),
+    Job("beta TABLE --column won --predict 1e9 --at-least 5e8", "log", MILLION),
+    Job("beta TABLE --column won --by shop", "shops", 10_000, "groups"),
+    Job("poisson TABLE --column count --by shop --predict 10 --above 400", "shops", 10_000, "groups"),
+    Job("ab TABLE --column won --by kind", "log", MILLION),
+    Job("bandit TABLE --column won --by kind --discount 0.999 --seed 1", "log", MILLION),
+    Job("rule TABLE", "hypotheses", 10_000),
+    Job("em-step TABLE --means -3 1 5 --sds 1 1 1", "clusters", 100_000),
+    Job("mh-accept TABLE", "moves", 10_000),
+    Job("irt-prob TABLE", "items", 10_000),
+    Job("irt-next TABLE --answered 1=1 2=0", "items", 10_000),
+    Job("waic TABLE", "log_likelihoods", 500, "observations", _r("loo", "loo::waic(as.matrix(d))")),
+    Job("loo TABLE", "log_likelihoods", 500, "observations", _LOO),
+    Job("compare TABLE TABLE", "log_likelihoods", 500, "observations"),
+    Job("diagnose TABLE", "chains", 100, "parameters", _POSTERIOR),
+    Job("mcmc TABLE --log-lik '-(y-a-b*x1)^2/2' --init a=0 b=0", "line", 2_000),
+    Job("mixture TABLE --components 3", "clusters", 100_000, peer=_r("mclust", 'library(mclust); Mclust(d$x, 3, "V")')),
+    Job("hier TABLE --success-column success --trials-column trials", "rates", 1_000, "groups"),
+    Job("irt-fit TABLE --method mml", "answers", 2_000, "people"),
+    Job("irt-fit TABLE", "answers", 2_000, "people"),
+    Job("regress TABLE --y y", "line", 50_000, peer=_r("MCMCpack", "MCMCpack::MCMCregress(y ~ ., d, mcmc = 1000)[1]")),
+    Job("regress TABLE --y y --family logistic", "odds", 10_000),
+    Job("changepoint TABLE --changes 1 --family poisson", "series", 100_000),
+    Job("gp TABLE --x x --y y", "curve", 1_000, peer=_GP),
+    Job("optimize TABLE --bounds x 0 12", "curve", 100),
+]

@@ -1,0 +1,106 @@
+"""Time every command as a whole process, and print Markdown tables.
+
+Run it with the Python that `bayes` is installed in. --peers also times R and Python scripts that do the same jobs;
+they need Rscript with data.table, loo, posterior, mclust and MCMCpack, and in $PEER_PYTHON pandas and scikit-learn.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from jobs import FIRST_EXAMPLE, FIRST_EXAMPLE_PEERS, JOBS
+
+from bayes.cli.app import app
+
+ENVIRONMENT = {
+    "PEER_PYTHON": sys.executable,
+    **os.environ,
+    "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+}
+BATCH = 1000
+
+
+def measure(script, runs=1):
+    """The least seconds of these runs, and the peak MB of the last."""
+    times = []
+    for _ in range(runs):
+        start, quiet = time.perf_counter(), subprocess.DEVNULL
+        process = subprocess.Popen(["bash", "-c", script], env=ENVIRONMENT, stdin=quiet, stdout=quiet, stderr=quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        times.append(time.perf_counter() - start)
+        if status:
+            sys.exit(f"failed: {script}")
+    return min(times), usage.ru_maxrss / 1024
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def table(*header):
+    print()
+    row(*header)
+    print("|" + "---|" * len(header))
+
+
+def homework(wanted, peers, folder):
+    """Each command's first example in its help."""
+    first = measure(f"bayes {FIRST_EXAMPLE}", 5)[0]
+    table("command", "text s", "JSON s", "× first example", "MB")
+    for command in filter(lambda command: wanted(command.name) and "--json" in command.flags, app.all_commands()):
+        seconds, memory = measure(command.examples[0], 3)
+        row(
+            f"`{command.name}`",
+            seconds,
+            measure(f"{command.examples[0]} --json", 2)[0],
+            f"{seconds / first:.1f}",
+            round(memory),
+        )
+    for name, script in FIRST_EXAMPLE_PEERS.items() if peers else ():
+        seconds, memory = measure(script, 3)
+        row(f"{name}, for `beta`", seconds, "", f"{seconds / first:.1f}", round(memory))
+    if wanted("batch"):
+        measure(f"bayes practice --count {BATCH} --seed 0 --json > {folder}/set.json")
+        problems = json.loads((folder / "set.json").read_bytes())["problems"]
+        (folder / "set").write_text("\n".join(problem["command"] for problem in problems))
+        each = (measure(f"bayes batch {folder}/set --json", 3)[0] - first) / BATCH
+        print(
+            f"\nA `batch --json` of {BATCH:,} practice problems takes {each * 1000:.1f} ms a problem beyond start-up."
+        )
+
+
+def large(wanted, peers, folder):
+    table("job", "size", "file, text s", "pipe, JSON s", "MB", "× 10: file, text s", "pipe, JSON s", "MB", "peer s")
+    for job in filter(lambda job: wanted(job.line.split()[0]), JOBS):
+        cells, paths = [], []
+        for size in (job.size, 10 * job.size):
+            paths.append(path := f"{folder}/{job.workload}-{size}.csv")
+            if not os.path.exists(path):  # in a process of its own: a child's peak memory starts from its parent's
+                subprocess.run(
+                    [sys.executable, Path(__file__).with_name("workloads.py"), job.workload, str(size), path],
+                    check=True,
+                )
+            text = measure(f"bayes {job.line.replace('TABLE', path)}")
+            piped = measure(f"cat {path} | bayes {job.line.replace('TABLE', '-', 1).replace('TABLE', path)} --json")
+            cells += [text[0], piped[0], round(max(text[1], piped[1]))]
+        peer = f"{job.peer[0]} {measure(job.peer[1].replace('TABLE', paths[0]))[0]:.2f}" if peers and job.peer else ""
+        row(f"`{job.line.replace(' TABLE', '')}`", f"{job.size:,} {job.unit}", *cells, peer)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--only", choices=["homework", "large"])
+    parser.add_argument("commands", nargs="*", help="all by default")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        for part in (homework, large):
+            if options.only in (None, part.__name__):
+                part(lambda command: command in (options.commands or [command]), options.peers, Path(name))
