@@ -196,3 +196,7 @@ def test_dist_has_scipys_conventions(bayes, family, reference):
 )
 def test_refusals(bayes, line, stdin, mention):
     assert mention in bayes.refusal(line, stdin)
+
+
+def test_waic_passes_over_row_numbers(bayes):
+    assert bayes.json("waic", "X,a,b\n1,-1,-2\n2,-1,-3\n3,-1,-2\n")["observations"] == 2

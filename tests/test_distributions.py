@@ -39,6 +39,7 @@ CONTINUOUS = [
     mixture(0.4, Beta(20, 80), Beta(60, 30)),
     mixture(0.3, Beta(40, 30), Beta(50, 20)),
     mixture(0.5, Gamma(1, 3), Gamma(30, 5)),
+    mixture(0.6, InverseGamma(4, 4), InverseGamma(4, 40)),
     mixture(0.2, Normal(0, 1), Normal(7, 4)),
 ]
 DISCRETE = [

@@ -203,3 +203,16 @@ def test_a_batch_goes_on_after_a_failure(bayes):
 def test_practice_repeats_with_its_printed_seed(bayes):
     fresh = bayes.json("practice")
     assert bayes.json(f"practice --seed {fresh['seed']}") == fresh
+
+
+@pytest.mark.parametrize(
+    ("line", "claim"),
+    [
+        ("beta --prior 20 20 --prior 30 10 --prior-weights 1 1 --success 20 --fail 10", "mean=0.123"),
+        ("exponential --prior 2 1 --data 1 2 --null 0.5", "mean=0.37"),
+        ("mh-accept --current 0.3 --proposed 0.4", "acceptance=4/3"),
+        ("normal --sd 1 --data 1000.3", "mean=1009.5"),
+    ],
+)
+def test_no_slip_is_invented(bayes, line, claim):
+    assert verdict(bayes, line, claim) == ("wrong", None)

@@ -53,6 +53,10 @@ def parquet(**columns):
         ("--column count", "sep=;\nday;count;\n1;8;\n2;12;\n3;10;\n"),
         ("--column 'call count'", "Day\t Call  Count \n1\t8\n2\t12\n3\t10\n"),
         ("--column count", 'note,count\n"two\nlines, one cell",8\n5" pipe,12\n,10\n'),
+        ("--column count", "count,day\n8,1,\n12,2,\n10,3,\n"),
+        ("--column count", "| day | count |\n|---|---|\n| 1 | 8 |\n| 2 | 12 |\n| 3 | 10 |\n"),
+        ("", "[1]  8 12 10\n"),
+        ("", "８，１２，１０\n"),
         ("--column 2024", "shop,2023,2024\na,1,8\nb,1,12\nc,1,10\n"),
         ("--column 2", "1|8\n2|12\n3|10\n"),
         ("--skip 2 --header", "1\n2\n3\n8\n12\n10\n"),
@@ -90,6 +94,15 @@ def test_a_file_as_people_save_it_gives_the_clean_answer(bayes, flags, text):
         ("poisson --column x", "x,X ,x\n1,2,3\n", "columns 1 and 3"),
         ("normal", "x\n1,5\n2,5\n3,5\n", "--decimal"),
         ("normal", "id,price\n1,$5\n2,$6\n", "--column"),
+        ("poisson --column count", "day,count\n1,1,200\n2,1,300\n", "thousands"),
+        ("poisson --column count", "day,count\n1,8\n2,12\nTotal calls,20\n", "line 4"),
+        ("poisson --column count", "day,count\n1,8\n2,12\n,20\n", "total"),
+        ("poisson", "$10\n20\n30\n", "--header"),
+        ("poisson", "8 kg\n9 kg\n10\n11\n12\n", "line 1"),
+        ("beta", "heads\n0\n1\n", "--header"),
+        ("beta --success-label pass", "fail\npass\npass\n", "--header"),
+        ("dirichlet", "colour,count\nred,9\nblue,6\n", "--count-column"),
+        ("waic", "1,2,3\n-1,-2,-3\n-1,-2,-2\n", "--header"),
         ("dirichlet", "colour\nred\nblue\nred\n", "--header"),
         ("beta --success-column s --trials-column n", "s,n\n1,2\n3,2\n", "line 3"),
     ],
@@ -106,6 +119,15 @@ def test_what_is_ambiguous_or_wrong_is_named(bayes, line, text, mention):
 def test_outcomes(bayes, text, successes):
     data = bayes.json("beta", text)["data"]
     assert (data["successes"], data["failures"]) == (successes, 1)
+
+
+def test_a_failure_on_the_first_line_is_counted(bayes):
+    assert bayes.json("beta --success-label pass", "fail\npass\npass\npass\nfail\n")["data"]["failures"] == 2
+
+
+def test_a_summary_row_at_the_end_of_a_large_file(bayes):
+    with blocks_of(128):
+        assert "line 302" in bayes.refusal("poisson --column n", "day,n\n" + "1,8\n" * 300 + "Average,8\n\n")
 
 
 def test_a_label_that_comes_again_late_was_no_header(bayes):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import typer
 from typer.core import TyperCommand
 
-from bayes.cli.flags import Flag
+from bayes.cli.flags import Flag, Seed
 from bayes.cli.output import Output, Reply
 from bayes.cli.startup import prepare_libraries
 from bayes.errors import InputError
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
 Context = Any  # typer keeps the classes of its contexts and formatters private
+
+
+_SEED = replace(get_args(Seed)[1], name="--seed")  # every command takes it, though most have nothing random
 
 
 class Topic(Enum):
@@ -136,7 +139,7 @@ class Command(TyperCommand):
 
     def _take_flag(self, word: str, rest: list[str]) -> tuple[Flag, list[str]]:
         name, equals, attached = word.partition("=")
-        if (flag := self.flags.get(name)) is None:
+        if (flag := self.flags.get(name, _SEED if name == _SEED.name else None)) is None:
             close = get_close_matches(name.lower(), self.flags, 1)
             advice = f"Did you mean {close[0]}?" if close else f"See bayes {self.name} --help."
             raise InputError(f"{self.name} has no flag {quote(name)}. {advice}")

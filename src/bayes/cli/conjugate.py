@@ -117,11 +117,10 @@ def require_proper(analysis: "Analysis[Any, Any]", observed: "Observed[Any]") ->
                 "There are no data, and the prior is improper. "
                 "Give data (--data, a FILE or a pipe) or a proper --prior."
             )
+        empty = not analysis.data.n[int(proper.argmin())]
+        cause = "all its values are missing" if empty else f"this prior needs {analysis.model.needs}"
         group = "" if observed.groups is None else f" for group {quote(observed.groups[int(proper.argmin())])}"
-        raise InputError(
-            f"The posterior{group} is improper: this prior needs {analysis.model.needs}. "
-            "Give a proper --prior, or more data."
-        )
+        raise InputError(f"The posterior{group} is improper: {cause}. Give a proper --prior, or more data.")
 
 
 def _check_prediction(analysis: "Analysis[Any, Any]") -> None:

@@ -9,7 +9,7 @@ from bayes.cli.data import Source, together, typed_flags, whole_if_few
 from bayes.cli.tables import column_flag
 from bayes.errors import InputError
 from bayes.inputs.labels import Outcomes
-from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE, REAL, SIZE, split_names
+from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE, REAL, SIZE, quote, split_names
 
 if TYPE_CHECKING:
     from bayes.conjugate.statistics import Counts, Groups, Moments, Trials
@@ -122,7 +122,10 @@ def observe_outcomes(
         observed = source.read(
             path, lambda table, taken: [Field(table.choose(source.column, taken), outcomes)], tally, labels=outcomes
         )
-    return whole_if_few(replace(observed.map(trials), ordered=True))
+    warnings = observed.warnings
+    if outcomes.success and outcomes.names and not any(outcomes.successes()):
+        warnings += (f"The --success-label never occurs, so every {quote(outcomes.names[0])} counts as a failure.",)
+    return whole_if_few(replace(observed.map(trials), ordered=True, warnings=warnings))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from bayes.distributions.arrays import Array, real
 from bayes.distributions.base import Univariate
 from bayes.distributions.search import find_root
 
+_DEEPEST = 2000  # no threshold is this far below the highest log density
 TIED = 1e-11  # log densities this close are equal
 
 
@@ -68,7 +69,8 @@ class Profile:
             below = part.log_tails(np.array([start - part.discrete, end]))[0]
             return real(np.bincount(row, np.exp(below[1]) - np.exp(below[0]), len(pieces)) - level)
 
-        finite = np.where(np.isfinite(self.height), self.height, np.nan)
+        # At the very end of a support the log density may be as low as −1e300, which would only slow the search.
+        finite = np.where(np.isfinite(self.height), np.maximum(self.height, self.height.max(axis=0) - _DEEPEST), np.nan)
         lowest, highest = np.nanmin(finite, axis=0), np.nanmax(finite, axis=0)
         pieces = self._above(find_root(surplus, lowest, highest, 1e-13))
         if (flat := highest - lowest < TIED).any():
@@ -81,7 +83,9 @@ class Profile:
         row, edge = np.nonzero(np.diff(inside, axis=0).T)
         low, high = self.x[np.maximum(edge - 1, 0), row], self.x[np.minimum(edge, len(self.x) - 1), row]
         part = self.distribution[row]
-        ends = find_root(lambda x: part.log_density(x) - threshold[row], low, high, 1e-3 * part.discrete)
+        ends = find_root(
+            lambda x: np.maximum(part.log_density(x) - threshold[row], -50), low, high, 1e-3 * part.discrete
+        )
         if part.discrete:
             nearest, opening = np.round(ends), inside[edge + 1, row]
             ends = nearest + (part.log_density(nearest) < threshold[row]) * np.where(opening, 1, -1)

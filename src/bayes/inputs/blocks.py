@@ -83,7 +83,7 @@ class BlockParser:
     """Safe to call from several threads."""
 
     def __init__(self, layout: Layout, fields: list[Field], decimal: str) -> None:
-        self._layout, self._fields, self._decimal = layout, fields, decimal
+        self._layout, self.fields, self.decimal = layout, fields, decimal
         self._aligned = layout.delimiter in (ALIGNED, WIDELY_ALIGNED)
         self._delimiter = "\t" if self._aligned else layout.delimiter
         self._types = {
@@ -109,7 +109,7 @@ class BlockParser:
             return count, None
         if not self._aligned and not (self._layout.stan and b"#" in block):
             parsed = self._parse(block, range(count), has_text)
-            if parsed is not None and not self._may_have_blank_rows(parsed):
+            if parsed is not None and not self._may_have_blank_rows(parsed, codes):
                 return count, parsed
         return count, self._parse(*self._tidy(block), has_text)
 
@@ -119,13 +119,16 @@ class BlockParser:
         lower = block.lower()
         return self._layout.width > 1 and any(word in lower for word in _TOTALS) and bool(_TOTAL.search(lower))
 
-    def _may_have_blank_rows(self, parsed: Parsed) -> bool:
+    def _may_have_blank_rows(self, parsed: Parsed, codes: Array) -> bool:
         def has_gap(column: Any) -> bool:
             if isinstance(column, np.ndarray):
                 return bool(np.isnan(column if column.ndim == 1 else column[:, 0]).any())
             return not all(map(str.strip, column.dictionary.to_pylist()))
 
-        return all(map(has_gap, sorted(parsed.columns, key=lambda column: not isinstance(column, np.ndarray))))
+        if not all(map(has_gap, sorted(parsed.columns, key=lambda column: not isinstance(column, np.ndarray)))):
+            return False
+        firsts = np.append(codes[1:][codes[:-1] == 10], codes[0])
+        return bool(np.isin(firsts, list(b' \t"\n' + self._delimiter.encode())).any())
 
     def _tidy(self, block: bytes) -> tuple[bytes, Array]:
         """Without blank rows and a sampler's comments, and with aligned columns cut at tabs."""
@@ -154,7 +157,7 @@ class BlockParser:
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self._delimiter, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=_NULLS, decimal_point=self._decimal
+                    column_types=types, include_columns=list(types), null_values=_NULLS, decimal_point=self.decimal
                 ),
             )
         except pa.ArrowInvalid:
@@ -171,7 +174,7 @@ class BlockParser:
         if table is None and (table := self._read(block, self._layout.width, self._types, rows)) is None:
             return None
         found: list[Any] = []
-        for field in self._fields:
+        for field in self.fields:
             arrays = [table[str(column)].chunk(0) for column in field.columns]
             if isinstance(field.kind, Labels):
                 # pyarrow keeps the quotes of a cell that begins with a space.
@@ -190,7 +193,7 @@ class BlockParser:
     def _has_separators(self, block: bytes, field: Field) -> bool:
         """Whether a count may be written 1,000 where decimals take a comma."""
         whole = isinstance(field.kind, Domain) and field.kind.whole
-        return whole and self._decimal == "," and b",000" in block
+        return whole and self.decimal == "," and b",000" in block
 
     def _as_one_column(self, block: bytes, rows: int) -> list[Any] | None:
         delimiter, width = self._delimiter.encode(), self._layout.width
@@ -204,7 +207,7 @@ class BlockParser:
         )
         if table is None:
             return None
-        return [allowed_floats(table["0"].chunk(0), field, _index(field.column), width) for field in self._fields]
+        return [allowed_floats(table["0"].chunk(0), field, _index(field.column), width) for field in self.fields]
 
 
 def _index(column: int | tuple[int, ...]) -> Any:

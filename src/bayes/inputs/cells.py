@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -116,6 +117,8 @@ def _check_row(row: Row, layout: Layout) -> None:
         raise InputError(f"line {line}: the row {quote(label)} is a total, which would count twice. Delete that row.")
     if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
         remedy = "Correct that line, or name the separator with --delimiter."
+        if len(cells) > layout.width and layout.delimiter == ",":
+            remedy = "Take out thousands separators, and quote any cell that has a comma in it."
         if cells[0].lstrip().startswith("#"):
             remedy = "Move the comment above the header."
         raise InputError(
@@ -128,10 +131,11 @@ def _read_field(rows: list[Row], layout: Layout, field: Field, decimal: str, exa
     kind, values = field.kind, []
     if isinstance(kind, Domain) and not exact and (matrix := _plain_floats(rows, field, kind, decimal)) is not None:
         return matrix if isinstance(field.column, tuple) else matrix[:, 0]
+    read = kind.code if isinstance(kind, Labels) else cache(partial(_number, domain=kind, decimal=decimal))
     for line, cells in rows:
         for column in field.columns:
             try:
-                value = kind.code(cells[column]) if isinstance(kind, Labels) else _number(cells[column], kind, decimal)
+                value = read(cells[column])
                 if not field.optional and (value == -1 if isinstance(kind, Labels) else value != value):
                     raise InputError("the value is missing. Fill it in, or delete the row.")
             except InputError as error:

@@ -7,8 +7,8 @@ from itertools import islice, pairwise
 
 from bayes.errors import InputError
 from bayes.inputs.labels import Labels, Outcomes, fold, is_missing
-from bayes.inputs.numbers import is_number, parse, quote, split_numbers
-from bayes.inputs.rows import ALIGNED, UNDIVIDED, WIDELY_ALIGNED, WITH_COMMA, Row, is_numeric, split_rows
+from bayes.inputs.numbers import continues_numbers, is_number, parse, quote, split_numbers
+from bayes.inputs.rows import ALIGNED, NEARLY_NUMBER, UNDIVIDED, WIDELY_ALIGNED, WITH_COMMA, Row, is_numeric, split_rows
 
 SAMPLE_ROWS = 300
 MOST_COLUMNS = 1_000_000
@@ -62,16 +62,21 @@ def find_layout(head: list[str], whole: bool, hints: Hints) -> Layout:
     titles = _table_start(filled, width, delimiter, hints)
     start = rows.index(filled[titles]) if titles else 0
     first, body = rows[start], rows[start + 1 :]
+    if body and len(first.cells) == width - 1:
+        if not any(row.cells[-1].strip() for row in body):  # each row ends in a separator
+            first = Row(first.line, [*first.cells, ""])
+        # R quotes its names. Unquoted, an extra cell between commas may as well be a comma within a number.
+        elif _has_row_names(first, body, width) and (delimiter not in ",;" or '"' in lines[first.line - 1]):
+            first = Row(first.line, ["", *first.cells])
     layout = Layout(delimiter, width, None, rows[start:], first.line, titles, comments)
     header = _is_header(first, body, hints)
     if header:
         names = [name.strip() for name in first.cells]
-        names = [""] * (len(names) == width - 1) + names if _has_row_names(first, body, width) else names
         layout.names, layout.sample, layout.width = names, body, len(names)
         layout.first_line = first.line + 1 + sum(cell.count("\n") for cell in first.cells)
     if hints.one_list and whole and len(layout.sample) == 1 and (not header or layout.width == 1):
         _as_list(layout, lines, hints)
-    elif delimiter == "," and width == 2 and not hints.delimiter:
+    elif delimiter == "," and width == 2 and not hints.delimiter and not (header and len(first.cells) == 2):
         _refuse_decimal_commas(rows[: start + 1], body)
     layout.doubtful = header is None and not layout.listed
     if layout.width > MOST_COLUMNS:
@@ -140,7 +145,7 @@ def _table_start(rows: list[Row], width: int, delimiter: str, hints: Hints) -> i
             break
     for index, (row, below) in enumerate(pairwise(rows)):
         filled = [cell for cell in row.cells if cell.strip()]
-        if all(hints.is_value(cell) or is_missing(cell) for cell in filled):
+        if all(hints.is_value(cell) or is_missing(cell) or NEARLY_NUMBER.fullmatch(cell) for cell in filled):
             return index
         text_below = not any(hints.is_value(cell) for cell in below.cells) and not is_missing("".join(below.cells))
         apart = below.line > row.line + 1
@@ -185,17 +190,25 @@ def _is_header(first: Row, body: list[Row], hints: Hints) -> bool | None:
     if not body:
         if isinstance(hints.labels, Outcomes) and hints.labels.spell_out(cells[0]) != [cells[0]]:
             return False
-        return bool(text) and not numbers and (hints.labels is None or len(cells) == 1)
-    offset = max(len(body[0].cells) - len(cells), 0)
+        return (
+            bool(text) and not continues_numbers(cells[0]) and not numbers and (hints.labels is None or len(cells) == 1)
+        )
 
-    def holds_values(column: int) -> bool:
-        below = [
-            row.cells[column] for row in body[:30] if column < len(row.cells) and not is_missing(row.cells[column])
-        ]
-        return 2 * sum(map(hints.is_value, below)) >= max(len(below), 1)
+    def names_values(column: int) -> bool:
+        """Whether this text stands above values, and could not be one of them."""
+        below = [cell for row in body for cell in row.cells[column : column + 1] if not is_missing(cell)]
+        values = sum(map(hints.is_value, below[:30]))
+        if hints.labels is not None and fold(cells[column]) in map(fold, below):
+            return False
+        if isinstance(hints.labels, Outcomes) and hints.labels.success and len(set(map(fold, below))) < 2:
+            return False
+        return 2 * values >= max(len(below[:30]), 1)
 
-    above_values = any(holds_values(column + offset) for column in text)
-    if (above_values and len(text) == 1 and numbers) or (not above_values and _counts_up(numbers)):
+    above_values = any(map(names_values, text))
+    damaged = len(text) == 1 and bool(numbers or NEARLY_NUMBER.fullmatch(cells[text[0]]))
+    worded = len(cells) == 1 and not text and cells[0].isalpha() and not is_missing(cells[0])
+    worded = worded and all(is_numeric(row.cells[0]) for row in body)  # "heads" above 0s and 1s
+    if (damaged if above_values else _counts_up(numbers)) or worded:
         raise header_doubt(first)
     if above_values or not text:
         return above_values
@@ -226,6 +239,9 @@ def _as_list(layout: Layout, lines: list[str], hints: Hints) -> None:
     if hints.named and layout.names is None:
         return
     if hints.labels is None:
+        cells = cells[cells[0] == "[1]" :]  # as R prints a vector
+        if len(cells) == 1 and not is_numeric(cells[0]) and continues_numbers(cells[0]):
+            cells = split_numbers(cells, f"line {line}")
         if not all(is_numeric(cell.strip("{}[]() ")) or is_missing(cell) for cell in cells):
             return
         if layout.delimiter == "," and not hints.delimiter and all(map(str.strip, cells[:-1])):

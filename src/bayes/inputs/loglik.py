@@ -21,9 +21,11 @@ def log_likelihood_columns(table: Table) -> tuple[int, ...]:
             "log likelihood as log_lik, and sample again."
         )
     first = table.layout.sample[0]
-    counting = [cell.strip() for cell in first.cells] == list(map(str, range(len(names))))
+    counting = any(
+        [cell.strip() for cell in first.cells] == [str(start + k) for k in range(len(names))] for start in (0, 1)
+    )
     if counting and table.layout.names is None and table.hints.header is None:
         raise header_doubt(first)
-    if not (columns := value_columns(table)):
+    if not (columns := tuple(column for column in value_columns(table) if column or not table.is_numbering(0))):
         raise InputError("no column holds log likelihoods. Give a column for each observation.")
     return columns

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bayes.errors import InputError
-from bayes.inputs.numbers import is_number
+from bayes.inputs.numbers import is_number, parse
 from bayes.inputs.source import LONGEST_LINE
 
 ALIGNED = " "  # runs of spaces or tabs
@@ -16,6 +16,9 @@ TOTAL_WORDS = ("total", "sum", "summe", "gesamt", "合計")
 _TOTAL = re.compile(rf"(?:grand |sub-?)?(?:{'|'.join(TOTAL_WORDS)})s?(?: ?:| \(.*\))?", re.IGNORECASE)
 _CELLS = {ALIGNED: re.compile(r'"[^"]*"|\S+'), WIDELY_ALIGNED: re.compile(r'"[^"]*"|\S+(?: [^\s"]\S*)*')}
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # a decimal mark, or a thousands separator?
+NEARLY_NUMBER = re.compile(r"\s*[^\w\s]{0,2}\s?\d[\d.,' ]*[^\W\d]{0,3}\W?")  # $5, 5 kg, <0.5
+RULER = re.compile(r"[\s|+:]*[-=]{3}[-=\s|+:]*")  # under the header of a Markdown or psql table
+_SUMMARY = re.compile(r"(?:grand |sub-?)?(?:totals?|sum of)\b.*|all|overall|average|avg|mean", re.IGNORECASE)
 WITH_COMMA = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+-]?\d+| ?%)?")
 
 csv.field_size_limit(LONGEST_LINE)
@@ -69,3 +72,17 @@ def total_label(cells: list[str]) -> str | None:
         if cell and not cell[-1].isdigit() and (text := cell.strip()):
             return text if _TOTAL.fullmatch(text) else None
     return None
+
+
+def closes_with_summary(last: Row, sample: list[Row]) -> bool:
+    """Whether a table's last row sums up the rest: by a label that no other row has, or with none, by its value."""
+    label, others = last.cells[0].strip(), [row.cells for row in sample if row.line != last.line]
+    if len(last.cells) < 2 or not others or label in (cells[0].strip() for cells in others):
+        return False
+    if label:
+        return bool(_SUMMARY.fullmatch(label))
+    for cell, *above in zip(last.cells, *others, strict=False):
+        total, *values = (parse(text) for text in (cell, *above))
+        if total and len(values) > 1 and total == sum(value or 0 for value in values):
+            return True
+    return False

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 from bayes import progress
@@ -50,18 +51,8 @@ class Source:
 
     def blocks(self, start: bytes, encoding: str | None) -> Iterator[bytes]:
         """Blocks that end at the end of a row, with every line ending in \\n. `start` was read already."""
-        pending, rest = self._chunks(start, encoding), b""
-        chunk = next(pending, b"").removeprefix(codecs.BOM_UTF8)
-        for following in pending:
-            end = _last_row_end(chunk, rest)
-            if end:
-                yield _newlines(b"".join((rest, memoryview(chunk)[:end])))
-                rest = b""
-            rest, chunk = rest + chunk[end:], following
-            if len(rest) > LONGEST_LINE:
-                raise InputError(f"{self.name} has a line of over 32 MB. Put each observation on its own line.")
-        if last := _newlines(rest + chunk):
-            yield last if last.endswith(b"\n") else last + b"\n"
+        chunks = self._chunks(start, encoding)
+        return _whole_rows(chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks))
 
     def _chunks(self, start: bytes, encoding: str | None) -> Iterator[bytes]:
         stream: Any = io.BufferedReader(_Rejoined(start, self.stream)) if start[:2] == b"\x1f\x8b" else None
@@ -93,6 +84,24 @@ class _Rejoined(io.RawIOBase):
         data = self._start.read(len(buffer)) or self._rest.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)
+
+
+def in_pieces(block: bytes, size: int) -> Iterator[bytes]:
+    """Smaller blocks, of about this size."""
+    return _whole_rows(block[at : at + size] for at in range(0, len(block), size))
+
+
+def _whole_rows(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    rest, chunk = b"", next(chunks, b"")
+    for following in chunks:
+        if end := _last_row_end(chunk, rest):
+            yield _newlines(b"".join((rest, memoryview(chunk)[:end])))
+            rest = b""
+        rest, chunk = rest + chunk[end:], following
+        if len(rest) > LONGEST_LINE:
+            raise InputError("a line is over 32 MB long. Put each observation on its own line.")
+    if last := _newlines(rest + chunk):
+        yield last if last.endswith(b"\n") else last + b"\n"
 
 
 def _newlines(block: bytes) -> bytes:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,11 @@ from bayes.inputs.cells import EXACT_ROWS, Batch, Field, column_name, decimal_ma
 from bayes.inputs.labels import Labels, Outcomes, fold, is_missing
 from bayes.inputs.layout import Hints, Layout, find_layout, header_doubt
 from bayes.inputs.numbers import is_number, quote
-from bayes.inputs.rows import is_numeric, split_rows
-from bayes.inputs.source import Source, open_source
+from bayes.inputs.rows import NEARLY_NUMBER, RULER, closes_with_summary, is_numeric, split_rows
+from bayes.inputs.source import Source, in_pieces, open_source
+
+if TYPE_CHECKING:
+    from bayes.inputs.blocks import BlockParser, Parsed
 
 _THREADS = 2
 _HEAD_LINES = 8
@@ -93,7 +97,12 @@ class Table:
         cells = self.sample(column)
         return 2 * sum(map(is_numeric, cells)) >= max(len(cells), 1)
 
-    def choose(self, name: str | None, taken: Collection[int] = (), flag: str = "--column") -> int:
+    def is_numbering(self, column: int) -> bool:
+        """Whether its first cells count the rows, from 0 or from 1."""
+        cells = [cell.strip() for cell in self.sample(column)]
+        return len(cells) > 1 and any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+
+    def choose(self, name: str | None, taken: Collection[int] = (), flag: str = "--column", advice: str = "") -> int:
         """The column named, or else the only one, other than those taken, that could hold the values wanted."""
         if name is not None:
             return self.find(name, flag)
@@ -104,20 +113,18 @@ class Table:
         if len(fitting) > 1:
             commas = " If the commas are decimal marks, add --decimal comma." * (self.layout.names is None)
             commas *= self.layout.delimiter == "," and self.layout.width == 2
-            raise InputError(f"the values could be in {self._list(fitting)}. Choose one with {flag}.{commas}")
+            raise InputError(f"the values could be in {self._list(fitting)}. Choose one with {flag}.{commas}{advice}")
         return fitting[0]
 
     def _could_hold_values(self, column: int) -> bool:
         labels, cells = self.hints.labels, self.sample(column)
         if labels is None:
             # Text with digits in it, such as $5 or 5 kg, may be the numbers that were meant.
-            return not cells or any(
-                re.fullmatch(r"\W{0,2}[\d.,' ]*\d\s?[^\W\d]{0,3}\W?", cell) or is_number(cell) for cell in cells
-            )
+            return not cells or any(NEARLY_NUMBER.fullmatch(cell) or is_number(cell) for cell in cells)
         if isinstance(labels, Outcomes) or labels.names:
             known = set(map(fold, filter(labels.recognises, cells)))
             return bool(known) and len(set(map(fold, cells)) - known) <= 1
-        return not self.is_numeric(column) or len(set(cells)) < len(cells)
+        return not self.is_numbering(column)
 
     def _list(self, columns: list[int]) -> str:
         names = [quote(self.names[column]) if self.names[column] else f"column {column + 1}" for column in columns]
@@ -152,6 +159,8 @@ class TextTable(Table):
         if b"\0" in head:
             raise UnicodeDecodeError("utf-8", b"", 0, 0, "binary")
         self._head = head.decode().split("\n")[:-1]
+        top = slice(hints.skip, hints.skip + _HEAD_LINES)
+        self._head[top] = ["" if RULER.fullmatch(line) else line for line in self._head[top]]
         self.layout = find_layout(self._head, self._whole, hints)
         if not self.layout.sample:
             found = f"only the header {quote(', '.join(self.layout.names))}" if self.layout.names else "nothing"
@@ -176,6 +185,7 @@ class TextTable(Table):
             yield read_rows(layout.sample, layout, fields, decimal, len(layout.sample) <= EXACT_ROWS)
             return
         if self._whole:
+            self._check_last_row(self._head[line - 1 :], line)
             yield self._read_lines(self._head[line - 1 :], line, fields, decimal)
             return
         from concurrent.futures import ThreadPoolExecutor
@@ -191,12 +201,34 @@ class TextTable(Table):
                 block, future = queue.popleft()
                 queue.extend(islice(ahead, 1))
                 count, parsed = future.result()
-                batch = parsed.batch(fields, line) if parsed else None
-                if batch is None:
-                    batch = self._read_lines(block.decode().split("\n")[:-1], line, fields, decimal)
+                if not queue:
+                    tail = block.rstrip().rsplit(b"\n", _HEAD_LINES)[-_HEAD_LINES:]
+                    self._check_last_row(
+                        [text.decode() for text in tail], line + block.rstrip().count(b"\n") + 1 - len(tail)
+                    )
+                yield from filter(None, self._finished(block, parsed, line, parser))
                 line += count
-                if len(batch):
-                    yield batch
+
+    def _finished(self, block: bytes, parsed: "Parsed | None", line: int, parser: "BlockParser") -> Iterator[Batch]:
+        """A block that is not plain is tried again in pieces, so that one odd cell does not slow it all."""
+        if parsed and (batch := parsed.batch(parser.fields, line)):
+            yield batch
+        elif len(block) > 2 * sources.HEAD_BYTES and len(pieces := list(in_pieces(block, sources.HEAD_BYTES // 2))) > 1:
+            for piece in pieces:
+                count, parsed = parser(piece)
+                yield from self._finished(piece, parsed, line, parser)
+                line += count
+        else:
+            yield self._read_lines(block.decode().split("\n")[:-1], line, parser.fields, parser.decimal)
+
+    def _check_last_row(self, lines: list[str], first: int) -> None:
+        first, lines = first + max(len(lines) - _HEAD_LINES, 0), lines[-_HEAD_LINES:]
+        rows = list(split_rows(lines, first, self.layout.delimiter, self.layout.width))
+        if rows and closes_with_summary(rows[-1], self.layout.sample):
+            raise InputError(
+                f"line {rows[-1].line} ({quote(', '.join(rows[-1].cells))}) looks like a total of the rows above. "
+                "Delete it, or if it is an observation, move it up."
+            )
 
     def _watch_first_row(self, batches: Iterator[Batch], fields: list[Field]) -> Iterator[Batch]:
         """A first row of labels is an observation only if one of them comes again."""

@@ -117,7 +117,9 @@ def estimate_ability(items: Items, right: Array) -> Ability:
     density /= weights @ density
     mean = float(weights @ (density * nodes))
     sd = float(np.sqrt(weights @ (density * (nodes - mean) ** 2)))
-    return Ability(mean, sd, mode, error, responses.peak(bends, 0), nodes, density)
+    # Beyond these places there is only the noise of the arithmetic, and a symmetric case must give 0.
+    mean, mode, mle = (round(x, 14) + 0.0 for x in (mean, mode, responses.peak(bends, 0)))
+    return Ability(mean, sd, mode, error, mle, nodes, density)
 
 
 def _thinned(points: Array, slope: Array) -> Array:

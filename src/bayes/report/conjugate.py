@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from bayes.conjugate.analysis import Analysis, Change
-from bayes.distributions.arrays import real
 from bayes.report.blocks import Bars, Block, Heading, Note, Table
 from bayes.report.densities import density_plot, interval_plot
 from bayes.report.outcome import Outcome
 from bayes.report.sequence import sequence_blocks, shares_blocks
 from bayes.report.style import Style
-from bayes.report.summaries import caveats, label, record_table, summary_table
+from bayes.report.summaries import Cells, caveats, label, record_table, summary_table
 
 SYMBOLS = {"precision": "τ", "variance": "σ²", "sd": "σ"}
 NEXT = "Y"
@@ -205,7 +204,7 @@ class _Report:
         style, first, symbol = self.style, self.first, self.wording.symbol
         mle, parts = first.model.mle(first.data)[0], []
         if np.ndim(mle) == 0:
-            spread = real(first.parameter.posterior.sd)[0]
+            spread = Cells(first.parameter.posterior, style).spreads[0]
             parts.append(f"MLE {style.exact(mle, spread)}" if mle == mle else "No finite MLE")
         if len(self.named) == 1:
             evidence = first.log_evidence[0]

@@ -11,7 +11,7 @@ from bayes.distributions.summary import Event, Summary
 from bayes.report.axes import MOST_NAMES, widened
 from bayes.report.blocks import Intervals, Plot, Series
 from bayes.report.style import Style
-from bayes.report.summaries import event_label
+from bayes.report.summaries import Cells, event_label
 
 _POINTS = 200
 _RANGE_LEVELS = np.array([[Fraction(1, 2000)], [Fraction(1, 10)], [Fraction(9, 10)], [Fraction(1999, 2000)]])
@@ -71,7 +71,7 @@ def density_plot(curves: dict[str, Summary], background: dict[str, Summary], sym
     def series() -> Iterator[Series]:
         y = next(iter(main.values()))
         inside = _holds(event, x) if event else np.zeros(len(x), dtype=bool)
-        name = event_label(event, symbol, style, float(lead.sd[0])) if event else ""
+        name = event_label(event, symbol, style, Cells(lead, style).spreads[0]) if event else ""
         yield from (Series(key, x, curve, "dots") for key, curve in behind.items())
         if discrete and len(main) == 1:
             yield Series(next(iter(main)), x[~inside], y[~inside], "stems", 1 if event else 0)

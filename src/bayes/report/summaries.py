@@ -8,6 +8,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, numbers, real
 from bayes.distributions.base import Distribution
+from bayes.distributions.joint import NormalGamma
 from bayes.distributions.mixture import Mixture
 from bayes.distributions.summary import Event, EventKind, Summary
 from bayes.report.blocks import Table
@@ -86,6 +87,8 @@ def label(distribution: Distribution, style: Style, row: int = 0) -> str:
         texts = [*map(style.given, params["alpha"][:10]), *["…"] * (len(params["alpha"]) > 10)]
     else:
         spread = params.get("sd", params.get("scale") if "loc" in params else None)
+        if isinstance(distribution, NormalGamma):
+            spread = distribution.location.scale[row]
         shown = _SHOWN.get(distribution.family, dict.fromkeys(params, ""))
         centres = ("mean", "loc")
         texts = [word + style.given(params[name], spread if name in centres else None) for name, word in shown.items()]
@@ -153,7 +156,7 @@ class Cells:
 
 def row_labels(summary: Summary, symbol: str, style: Style) -> list[str]:
     questions = summary.questions
-    level, spread = style.percent(questions.level), float(real(summary.sd)[0])
+    level, spread = style.percent(questions.level), Cells(summary, style).spreads[0]
     return [
         *("mean", "mode", "median", "sd", "variance", f"{level} equal-tailed", f"{level} highest-density"),
         *(f"{style.percent(p)} quantile" for p in questions.quantiles),

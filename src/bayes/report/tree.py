@@ -148,7 +148,12 @@ def locate(node: Any, path: str, where: str) -> tuple[Any, Keys]:
         places = {way: place for way in ways if isinstance(place := at(node, way), dict)}
         if (way := next((way for way, place in places.items() if key in place), None)) is None:
             known = ", ".join(dict.fromkeys(name for place in places.values() for name in place))
-            raise InputError(f"{where}: there is no {quote(key)}. Choose from {known}.")
+            lists = {name: simplified(value) for name, value in node.items()}
+            within = [
+                name for name, value in lists.items() if isinstance(first := at(value, (0,)), dict) and key in first
+            ]
+            remedy = f"Pick an entry, as in {within[0]}.0.{key}" if within else f"Choose from {known}"
+            raise InputError(f"{where}: there is no {quote(key)}. {remedy}.")
         node, keys = places[way][key], (*keys, *way, key)
     return simplified(node), keys
 

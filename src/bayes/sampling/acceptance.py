@@ -51,11 +51,11 @@ class Moves:
         top, bottom = self.proposed * self.reverse, self.current * self.forward
         return np.where((top == 0) & (bottom == 0), np.nan, ratio(top, bottom, otherwise=np.inf))
 
-    @property
+    @cached_property
     def acceptance(self) -> Array:
         return np.minimum(self.ratio, 1)
 
-    @property
+    @cached_property
     def accepted(self) -> Array | None:
         if self.u is None:
             return None

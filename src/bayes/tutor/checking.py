@@ -53,7 +53,7 @@ class Given:
     def rounds(self, x: Fraction) -> bool:
         return self.gap(x) <= self.unit / 2
 
-    def verdict(self, x: Fraction) -> tuple[str, str]:
+    def verdict(self, x: Fraction, spread: float | None) -> tuple[str, str]:
         """Leaving slips aside, and the reason for `close`."""
         if not self.gap(x) or (self.rounds(x) and self.digits >= 2):
             return "correct", ""
@@ -64,6 +64,7 @@ class Given:
         if 0 < (x - self.value) * (1 if x > 0 else -1) < self.unit:
             return "close", "is cut off, not rounded"
         room = min(abs(x), 10 * (1 - x)) if 0 < x < 1 else abs(x)
+        room = min(room, 25 * Fraction(spread)) if spread else room
         if self.gap(x) <= max(room * Fraction(_EARLY_ROUNDING), self.unit * (self.digits >= 2)):
             return "close", "is near, as if a step was rounded early"
         return "wrong", ""
@@ -100,7 +101,7 @@ def check(claim: str, tree: Tree, tutor: Tutor, style: Style) -> Check:
         answers = [Given.of(word, where) for word in _words(text, expected, where)]
         given = [answer.value for answer in answers] if isinstance(expected, list) else answers[0].value
         truths = _exact(tree, keys, expected)
-        verdicts = [answer.verdict(truth) for answer, truth in zip(answers, truths, strict=True)]
+        verdicts = [answer.verdict(truth, _spread(tree, keys)) for answer, truth in zip(answers, truths, strict=True)]
         verdict, reason = max(verdicts, key=lambda found: ("correct", "close", "wrong").index(found[0]))
         slip = None if verdict == "correct" else _best_slip(list(slips(tree, keys)), answers, truths)
     if slip is not None:
@@ -167,16 +168,29 @@ def _best_slip(slips: list[Slip], answers: list[Given], truths: list[Fraction]) 
     return min(found, key=lambda each: each[0])[1] if found else None
 
 
+def _spread(tree: Tree, keys: Keys) -> float | None:
+    """The sd of the distribution, if this value is a place in one."""
+    index = next(
+        (i for i, key in enumerate(keys) if key in ("mean", "mode", "median", "eti", "hdi", "quantiles")), None
+    )
+    spread = None if index is None else at(tree, (*keys[:index], "sd"))
+    return spread if isinstance(spread, int | float) else None
+
+
 def _shown(tree: Tree, keys: Keys, formulas: Mapping[Keys, str], style: Style) -> str:
     """The right answer, with its formula and as a fraction where there are those."""
     value, exact = at(tree, keys), at(tree, (*keys[:-1], "exact", keys[-1]))
     if value is None or isinstance(value, bool | str):
         return "undefined" if value is None else value if isinstance(value, str) else str(value).lower()
     if isinstance(value, list):
-        return "[" + ", ".join(style.number(x) for x in _flat(value) if isinstance(x, int | float)) + "]"
+        return (
+            "["
+            + ", ".join(style.number(x, _spread(tree, keys)) for x in _flat(value) if isinstance(x, int | float))
+            + "]"
+        )
     if not isinstance(value, int | float):
         return ""
-    spread = at(tree, (*keys[:-1], "sd")) if keys[-1] in ("mean", "mode", "median") else None
+    spread = _spread(tree, keys)
     number = (
         style.exact(Fraction(exact), spread)
         if isinstance(exact, str)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from bayes.report.outcome import Outcome
 from bayes.report.style import Style
 from bayes.report.summaries import Cells, event_label, label
 from bayes.report.tree import Keys, at
-from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, overridden, result, step
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, overridden, result, step, with_posteriors
 from bayes.tutor.slips import Slip, Tree, Tutor, each, last_name, misreadings, renamed, reruns
 
 _LISTED_CATEGORIES = 6
@@ -36,7 +37,7 @@ def conjugate_tutor(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -
     def slips(tree: Tree, keys: Keys) -> Iterator[Slip]:
         if "data" not in keys:
             yield from _misreadings(tree, keys)
-            yield from (slip for slip in again(tree, keys) if "prior" not in keys or slip.name != "prior-ignored")
+            yield from again(tree, keys)
 
     regular = len(outcome.each) == 1 and outcome.observed.groups is None
     mode = real(outcome.each[0].parameter.posterior.mode)[0] if regular else 0
@@ -58,7 +59,10 @@ def _rerun(outcome: Outcome, change: Callable[[Problem], Problem]) -> Tree:
 
     mixed = None if outcome.mixed is None else changed(outcome.mixed)
     observed = replace(outcome.observed, sequence=None)
-    return conjugate_tree(replace(outcome, each=list(map(changed, outcome.each)), mixed=mixed, observed=observed))
+    each = list(map(changed, outcome.each))
+    if not all(problem.posteriors[0].proper.all() for problem in each):
+        return {}
+    return conjugate_tree(replace(outcome, each=each, mixed=mixed, observed=observed))
 
 
 def _changes(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -> Iterator[Change]:
@@ -68,16 +72,21 @@ def _changes(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -> Itera
             for index in range(len(list(lesson.plug_in(first, first.parameter.posterior.mean)))):
                 says = f"plugs in the {name} as if it were the true value, and so leaves out its uncertainty"
                 yield "plug-in-prediction", says, partial(_plugged_in, lesson, name, index)
+        yield "n-ignored", "is for one more observation, not for all that were asked about", _predicting_one
     yield from lesson.changes(first)
     nothing = type(first.priors[0])(*(0 * column[:1] for column in first.priors[0].columns))
     for blank in (nothing, *blank_priors):
-        yield (
-            "prior-ignored",
-            "leaves out the prior",
-            partial(replace, priors=[blank], prior_log_weights=np.zeros((1, 1))),
-        )
+        yield "prior-ignored", "leaves out the prior", partial(_updated_from, blank)
     if first.inquiry.questions.quantiles:
         yield "wrong-tail", "has that share above it, not below", _mirrored_quantiles
+
+
+def _updated_from(blank: Any, problem: Problem) -> Problem:
+    return with_posteriors(problem, lambda _: problem.model.update(blank.floats, problem.data.floats))
+
+
+def _predicting_one(problem: Problem) -> Problem:
+    return replace(problem, inquiry=replace(problem.inquiry, predict=Fraction(1)))
 
 
 def _plugged_in(lesson: Lesson, name: str, index: int, problem: Problem) -> Problem:
@@ -106,6 +115,10 @@ def _misreadings(tree: Tree, keys: Keys) -> Iterator[Slip]:
             yield from misreadings(tree, (*keys[:-2], name))
     if keys[0] == "categories" and keys[2:] in (("mean",), ("mode",)):
         yield from (*_misreadings(tree, ("posterior", name, keys[1])), *misreadings(tree, ("posterior", name, keys[1])))
+    if keys[0] == "posterior" and tree["model"] == "normal-precision":
+        for kind in ("variance", "sd"):
+            says = f"is marginals.{kind}.{name}, and {name} alone is the precision's"
+            yield Slip("spread-confused", says, at(tree, ("marginals", kind, *keys[1:])))
     if "marginals" in keys and keys[-1] == "mean":
         own = keys[-2]
         precision = at(tree, renamed(keys, str(own), "precision"))
@@ -181,7 +194,7 @@ def _answers(lesson: Lesson, working: Working, symbol: str) -> Iterator[Step]:
         cells = Cells(own, style)
         for index, event in enumerate(own.questions.events):
             lines.append(
-                f"{event_label(event, name, style, own.sd[0])} = {_area(event, own, name, style)} ≈ "
+                f"{event_label(event, name, style, cells.spreads[0])} = {_area(event, own, name, style)} ≈ "
                 f"{cells.chance(index, 0)}"
             )
         for p, x in zip(own.questions.quantiles, own.quantiles[0].tolist(), strict=True):

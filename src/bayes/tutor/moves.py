@@ -31,7 +31,10 @@ def moves_tutor(moves: Moves, listed: bool) -> Tutor:
     def misread(tree: Tree, keys: Keys) -> Iterator[Slip]:
         if keys[-1] == "acceptance":
             yield Slip("wrong-tail", "is the chance of a rejection", each(lambda p: 1 - p, at(tree, keys)))
-            yield from (slip for slip in again(tree, (*keys[:-1], "ratio")) if slip.name == "ratio-inverted")
+            ratio = (*keys[:-1], "ratio")  # an inverted ratio may also be left uncapped
+            yield from (
+                slip for slip in again(tree, ratio) if slip.name == "ratio-inverted" and slip.value != at(tree, ratio)
+            )
 
     again = reruns(changed)
     return Tutor(partial(_steps, moves), together(again, misread))

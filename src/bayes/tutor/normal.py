@@ -136,7 +136,6 @@ class NormalMeanLesson(Lesson):
                     partial(_posterior_respread, power),
                 )
         yield _ONE_VALUE
-        yield "n-ignored", "is for one more value, not for the mean of them all", _predicting_one
         says = "takes the coefficient of −μ² for the precision, of which it is half"
         yield (
             "half-missing",
@@ -156,10 +155,6 @@ def _raised(power: float, belief: Normal) -> Normal:
 
 def _posterior_respread(power: float, problem: Problem) -> Problem:
     return with_posteriors(problem, partial(_raised, power))
-
-
-def _predicting_one(problem: Problem) -> Problem:
-    return replace(problem, inquiry=replace(problem.inquiry, predict=problem.inquiry.predict and Fraction(1)))
 
 
 class NormalGammaLesson(Lesson):
@@ -234,7 +229,6 @@ class NormalGammaLesson(Lesson):
         yield "half-missing", "leaves out the half in both the shape and the rate", partial(unhalved, ("shape", "rate"))
         yield from rate_changes()
         yield _ONE_VALUE
-        yield "n-ignored", "is for one more value, not for the mean of them all", _predicting_one
         yield (
             "n-ignored",
             "uses the sd of one value for that of the mean",

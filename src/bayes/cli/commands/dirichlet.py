@@ -83,7 +83,7 @@ def _tally_labels(
     def choose(table: "Table", taken: list[int]) -> list[Field]:
         counts = [] if count_column is None else [table.find(count_column, "--count-column")]
         return [
-            Field(table.choose(source.column, taken + counts), labels),
+            Field(table.choose(source.column, taken + counts, advice=" Counts go in --count-column."), labels),
             *(Field(column, COUNT) for column in counts),
         ]
 
