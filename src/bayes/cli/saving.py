@@ -138,11 +138,11 @@ def _cells(column: Any) -> list[bytes]:
 
 
 def _number_rows(matrix: "Array") -> list[bytes]:
-    """In full precision. orjson writes floats many times faster than Python does."""
+    """In full precision. msgspec writes floats many times faster than Python does."""
+    import msgspec
     import numpy as np
-    import orjson
 
     matrix = np.ascontiguousarray(matrix, dtype=float if matrix.dtype.kind == "f" else np.int64)
     if not np.isfinite(matrix).all():
         return [",".join(map(repr, row)).replace("nan", "NA").encode() for row in matrix.tolist()]
-    return orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[") if len(matrix) else []
+    return msgspec.json.encode(matrix.tolist())[2:-2].split(b"],[") if len(matrix) else []

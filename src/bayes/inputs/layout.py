@@ -90,6 +90,8 @@ def _without_comments(head: list[str], hints: Hints) -> tuple[list[str], list[st
     stan = any(line.startswith("lp__") or "stan_version" in line[:40] for line in head[:200])
     named = set(map(fold, hints.named))
     for line in head[hints.skip :]:
+        if not above and not stan:
+            return lines + head[len(lines) :], comments
         text = line.lstrip(' "')
         # "#,count" is a header, and "#N/A" a value.
         comment = (

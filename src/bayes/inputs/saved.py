@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-import orjson
-
 from bayes.errors import InputError
 from bayes.inputs.source import open_source
 
@@ -57,10 +55,12 @@ def damaged(name: str) -> InputError:
 
 
 def load_saved(path: str) -> Saved:
+    import msgspec
+
     with open_source(path) as source:
         name, text = source.name, source.stream.read().decode("utf-8-sig")
     try:
-        tree = orjson.loads(text)
+        tree = msgspec.json.decode(text)
         if tree["schema"] != SCHEMA:
             raise InputError(f"--prior-from: {name} has schema {tree['schema']}, from a later bayes. Upgrade this one.")
         results = tree.get("groups") or [tree]
@@ -77,7 +77,7 @@ def load_saved(path: str) -> Saved:
             [str(each["name"]) for each in results[0]["categories"]] if "categories" in results[0] else None,
             tree["first_prior"],
         )
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError):
         raise damaged(name) from None
 
 

@@ -7,8 +7,8 @@ from itertools import repeat
 from operator import getitem
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from bayes.distributions.arrays import Array, is_exact, real
 from bayes.errors import InputError
@@ -25,12 +25,11 @@ class Column:
     values: list[Any]
 
 
-@dataclass(frozen=True)
 class Records:
     """A list of trees of one shape. Each array or Column in `tree` has an entry for every record, or one for all."""
 
-    tree: Any
-    size: int
+    def __init__(self, tree: Any, size: int) -> None:  # no dataclass, which msgspec would write field by field
+        self.tree, self.size = tree, size
 
     def expand(self) -> list[Any]:
         values = _unstack(self.tree)
@@ -111,12 +110,13 @@ def simplified(node: Any) -> Any:
 
 def to_json(tree: Any, indent: bool = False) -> bytes:
     """Strict JSON in full precision: NaN and the infinities become null."""
-    return orjson.dumps(tree, _simplify, orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_INDENT_2 * indent)
+    text = msgspec.json.encode(tree, enc_hook=_simplify)
+    return msgspec.json.format(text) if indent else text
 
 
 def plain_tree(tree: Any) -> Any:
     """As it would be read back from JSON."""
-    return orjson.loads(to_json(tree))
+    return msgspec.json.decode(to_json(tree))
 
 
 def at(tree: Any, keys: Keys) -> Any:
