@@ -64,9 +64,13 @@ class BetaBinomial(Discrete):
         n, a, b = self.floats.columns
         return polya_log_mass(np.stack([k, n - k], axis=-1), np.stack([a, b], axis=-1))
 
+    def listed_log_masses(self, k: Array) -> Array:
+        n, a, b = self.floats.columns
+        return self._from_ratios(np.where(k < n, (n - k) * (k + a) / ((k + 1) * (n - k - 1 + b)), 0))
+
     @cached_property
     def _listed_tails(self) -> tuple[Array, Array]:
-        masses = self.log_density(np.arange(self.floats.n.max() + 2)[:, None])
+        masses = self.listed_log_masses(np.arange(self.floats.n.max() + 2)[:, None])
         return np.logaddexp.accumulate(masses), np.logaddexp.accumulate(masses[::-1])[-2::-1]
 
     def log_tails_within(self, k: Array) -> tuple[Array, Array]:

@@ -122,3 +122,7 @@ class NegativeBinomial(Discrete):
     def log_tails_within(self, k: Array) -> tuple[Array, Array]:
         r, odds = self.floats.columns
         return beta_log_tails(r, k + 1, np.log(odds * (k + 1) / r))
+
+    def listed_log_masses(self, k: Array) -> Array:
+        r, odds = self.floats.columns
+        return self._from_ratios((k + r) / ((k + 1) * (1 + odds)))

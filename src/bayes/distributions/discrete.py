@@ -26,6 +26,14 @@ class Discrete(Univariate):
     def log_tails_within(self, k: Array) -> tuple[Array, Array]:
         """log P(X ≤ k) and log P(X > k), for whole k below the top of the support."""
 
+    def listed_log_masses(self, k: Array) -> Array:
+        """At 0, 1, 2…, as a column. A family may have a quicker way than one by one."""
+        return self.log_density(k)
+
+    def _from_ratios(self, ratios: Array) -> Array:
+        """The listed log masses, from P(k + 1)/P(k) at each k."""
+        return real(np.cumsum(np.concatenate([self.log_density(np.zeros((1, 1))), np.log(ratios[:-1])]), axis=0))
+
     @property
     def _top(self) -> Array:
         return real(self.support[1]) + np.zeros(len(self))
@@ -77,7 +85,7 @@ class Discrete(Univariate):
         if top.max() > LISTED:
             return Profile.of(self, self.landmarks()).highest_set(float(level))
         k = np.arange(top.max() + 1)[:, None]
-        height = self.log_density(k)
+        height = self.listed_log_masses(k)
         order = np.argsort(TIED * abs(k - real(self.mean)) - height, axis=0, kind="stable")
         mass = np.exp(np.take_along_axis(height, order, 0))
         chosen = np.empty(height.shape, dtype=bool)

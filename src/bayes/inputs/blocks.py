@@ -53,8 +53,7 @@ def label_codes(column: Any, labels: Labels) -> Array:
     """From a pyarrow dictionary array."""
     texts = column.dictionary.to_pylist()
     codes = list(map(labels.codes.get, texts))
-    if None in codes:
-        codes = list(map(labels.code, texts))
+    codes = [labels.code(text) if code is None else code for text, code in zip(texts, codes, strict=True)]
     return np.array(codes, dtype=np.intp)[_values(column.indices, np.int32)]
 
 

@@ -86,7 +86,7 @@ def find_layout(head: list[str], whole: bool, hints: Hints) -> Layout:
 
 def _without_comments(head: list[str], hints: Hints) -> tuple[list[str], list[str]]:
     """The lines with those skipped or commented blanked, so that the rest keep their numbers."""
-    lines, comments, above = [""] * min(hints.skip, len(head)), [], True
+    lines, comments, above = [""] * min(hints.skip, len(head)), list[str](), True
     stan = any(line.startswith("lp__") or "stan_version" in line[:40] for line in head[:200])
     named = set(map(fold, hints.named))
     for line in head[hints.skip :]:

@@ -21,7 +21,8 @@ class Style:
 
     def number(self, value: Number, spread: Number = None) -> str:
         """Rounded, with enough digits to show a difference of `spread`, and to tell 0.999999 from 1."""
-        if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
+        is_fraction = type(value) is Fraction  # isinstance is slow on it, and a table may have a million numbers
+        if is_fraction and value and not 1e-300 < abs(value) < 1e300:
             size = math.log(abs(value.numerator)) - math.log(value.denominator)
             return "-" * (value < 0) + self.from_log(size)
         x = float(value)
@@ -29,7 +30,7 @@ class Style:
             return "undefined" if x != x else "infinite" if x > 0 else "-infinite"
         if x == int(x) and abs(x) < 1e13 and (isinstance(value, float) or value == x):
             return str(int(x))
-        if isinstance(value, Fraction) and 0 < 1 - value < 1e-12:
+        if is_fraction and 0 < 1 - value < 1e-12:
             return f"1 - {self.number(1 - value)}"
         power, digits = math.floor(math.log10(abs(x))), self.digits
         for gap in (spread, 1 - x):

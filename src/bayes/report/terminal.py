@@ -64,7 +64,7 @@ def cells(text: str) -> int:
 
 
 def pad(text: str, width: int) -> str:
-    return text + " " * (width - cells(text))
+    return text.ljust(width) if text.isascii() else text + " " * (width - cells(text))
 
 
 def wrap(text: str, width: int, indent: str = "") -> list[str]:

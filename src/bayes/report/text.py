@@ -60,9 +60,9 @@ def _table(table: Table, terminal: Terminal) -> Iterator[str]:
         for index, row in enumerate(rows):
             if part and not any(row[column] for column in part):
                 continue
-            own_line = cells(row[0]) > label
-            yield from wrap(row[0], room) * own_line
-            line = gap.join([pad("" if own_line else row[0], label), *(pad(row[each], widths[each]) for each in part)])
+            if own_line := cells(row[0]) > label:
+                yield from wrap(row[0], room)
+            line = gap.join([pad("" if own_line else row[0], label), *[pad(row[each], widths[each]) for each in part]])
             lines = [line] if cells(line.rstrip()) <= room else [f"  {piece}" for piece in wrap(line, room - 2)]
             yield from (terminal.styled(each.rstrip(), "2") if index == 0 else each for each in lines)
     if table.omitted:
