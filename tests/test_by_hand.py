@@ -200,3 +200,13 @@ def test_refusals(bayes, line, stdin, mention):
 
 def test_waic_passes_over_row_numbers(bayes):
     assert bayes.json("waic", "X,a,b\n1,-1,-2\n2,-1,-3\n3,-1,-2\n")["observations"] == 2
+
+
+@pytest.mark.parametrize("family", ["beta-binomial 9 2 3", "poisson 2", "gamma 2 1", "student-t 3 0 1"])
+def test_an_infinite_bound(bayes, family):
+    found = bayes.json(f"dist {family} --below inf -inf --between -inf inf --between 2 inf --at-least 2")[
+        "distribution"
+    ]
+    assert [each["p"] for each in found["below"] + found["between"]] == pytest.approx(
+        [1, 0, 1, found["at_least"][0]["p"]]
+    )

@@ -49,6 +49,12 @@ def ratio(top: Numbers, bottom: Numbers, where: Numbers = True, otherwise: float
     return np.where(allowed, top / np.where(allowed, bottom, 1), otherwise)
 
 
+def floor(values: Numbers) -> Array:
+    """As floats, exactly also for fractions, and keeping the infinities."""
+    values = numbers(values)
+    return real(np.where(abs(values) == np.inf, values, values // 1))
+
+
 def log(values: Array) -> Array:
     """The logarithm, also of fractions too small or too near 1 for a float."""
     if not is_exact(values):

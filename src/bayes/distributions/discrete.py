@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from bayes.distributions.arrays import Array, Numbers, numbers, real
+from bayes.distributions.arrays import Array, Numbers, floor, numbers, real
 from bayes.distributions.base import Univariate, between_tails, both_tails
 from bayes.distributions.regions import TIED, Profile, as_pieces
 from bayes.distributions.search import first_whole
@@ -43,15 +43,15 @@ class Discrete(Univariate):
         return np.where((k < 0) | (k > self._top), -np.inf, self.log_mass(np.clip(k, 0, self._top)))
 
     def log_tails(self, x: Numbers) -> tuple[Array, Array]:
-        k, top = real(numbers(x) // 1), self._top
+        k, top = floor(x), self._top
         lower, upper = self.log_tails_within(np.maximum(np.minimum(k, top - 1), 0))
         ends = [k < 0, k >= top]
         return np.select(ends, [-np.inf, 0], lower), np.select(ends, [0, -np.inf], upper)
 
     def log_between(self, low: Numbers, high: Numbers) -> Array:
-        first, last = -real(-numbers(low) // 1), real(numbers(high) // 1)
+        first, last = -floor(-numbers(low)), floor(high)
         mass, cancelled = between_tails(self.log_tails(first - 1), self.log_tails(last))
-        count = int((last - first).max()) + 1
+        count = (last - first).max() + 1
         if cancelled.any() and 0 < count * len(self) <= 10**6:
             k = first + np.arange(count)[:, None]
             return log_sum(np.where(k <= last, self.log_density(k), -np.inf))

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from bayes import progress
-from bayes.distributions.arrays import Array, Numbers, numbers, real, sqrt
+from bayes.distributions.arrays import Array, Numbers, floor, numbers, real, sqrt
 from bayes.distributions.base import Univariate
 from bayes.distributions.special import log1mexp
 
@@ -33,7 +33,7 @@ class Event:
         if self.kind in ("above", "at_most"):
             below, above = distribution.log_tails(x)
             return (above, below) if self.kind == "above" else (below, above)
-        below, above = distribution.log_tails(-(-x // 1) - 1 if distribution.discrete else x)
+        below, above = distribution.log_tails(-floor(-x) - 1 if distribution.discrete else x)
         if self.kind in ("below", "at_least"):
             return (below, above) if self.kind == "below" else (above, below)
         end = numbers(self.points[-1])

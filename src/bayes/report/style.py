@@ -24,7 +24,7 @@ class Style:
         is_fraction = type(value) is Fraction  # isinstance is slow on it, and a table may have a million numbers
         if is_fraction and value and not 1e-300 < abs(value) < 1e300:
             size = math.log(abs(value.numerator)) - math.log(value.denominator)
-            return "-" * (value < 0) + self.from_log(size)
+            return "-" * bool(value < 0) + self.from_log(size)
         x = float(value)
         if not math.isfinite(x):
             return "undefined" if x != x else "infinite" if x > 0 else "-infinite"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayes.conjugate.analysis import Change as Before
-from bayes.distributions.arrays import numbers, real
+from bayes.distributions.arrays import floor, numbers, real
 from bayes.distributions.summary import Event, Summary
 from bayes.errors import InputError
 from bayes.report.blocks import Step
@@ -218,17 +218,15 @@ def _answers(lesson: Lesson, working: Working, symbol: str) -> Iterator[Step]:
 def _area(event: Event, summary: Summary, name: str, style: Style) -> str:
     """The definite integral or the sum."""
     distribution = summary.distribution
-    floor, ceiling = (np.max(end) for end in distribution.support)
+    least, most = (np.max(end) for end in distribution.support)
     first, last = (numbers(event.points[end])[0] for end in (0, -1))
     if distribution.discrete:
-        first, last = (
-            first // 1 + 1 if event.kind == "above" else -(-first // 1),
-            -(-last // 1) - 1 if event.kind == "below" else last // 1,
-        )
-    ends = {"above": (first, ceiling), "at_least": (first, ceiling), "below": (floor, last), "at_most": (floor, last)}
+        first = floor(first)[0] + 1 if event.kind == "above" else -floor(-first)[0]
+        last = -floor(-last)[0] - 1 if event.kind == "below" else floor(last)[0]
+    ends = {"above": (first, most), "at_least": (first, most), "below": (least, last), "at_most": (least, last)}
     low, high = (
         f"{'-' * bool(end < 0)}∞" if abs(end) == np.inf else operand(style, end)
-        for end in (min(max(end, floor), ceiling) for end in ends.get(event.kind, (first, last)))
+        for end in (min(max(end, least), most) for end in ends.get(event.kind, (first, last)))
     )
     if distribution.discrete:
         return f"Σ_(k = {low})^{high} P({name} = k | D)"
