@@ -158,7 +158,7 @@ def test_the_headline_claims_only_what_is_likely(bayes):
     assert chances == pytest.approx(special.softmax(logs))
     assert (result["k"], result["k_likeliest"], chances.max() < 0.5) == (1, 1, True)
     assert bayes.text(line).startswith("At least 1 change, but how many is uncertain")
-    line = "changepoint --family poisson --data 1 2 1 2 9 8 9 8 2 1 2 5 6 5"
+    line = "changepoint --family poisson --data 1 1 4 5 8 13 2 5 4 4 1 11"
     assert bayes.text(f"{line} --max-changes 3").startswith("3 changes (probability 0.")
     assert bayes.text(line).startswith("At least")  # the default limit may be all that makes 3 likely
 
