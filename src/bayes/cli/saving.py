@@ -125,8 +125,10 @@ def _same_file(path: str, other: Any) -> bool:
 
 def _text(cell: str) -> bytes:
     """Quoted if need be, and with a ' before what a spreadsheet would take for a formula."""
+    from bayes.report.csv import cell_text
+
     line = io.StringIO()
-    csv.writer(line).writerow(["'" * cell.startswith(("=", "+", "-", "@", "\t", "\r")) + cell])
+    csv.writer(line).writerow([cell_text(cell)])
     return line.getvalue()[:-2].encode(errors="replace")
 
 
