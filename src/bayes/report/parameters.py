@@ -191,7 +191,7 @@ def trace_plot(draws: Draws, parameter: int | None = None, chain_names: Sequence
 
 def histogram(draws: Draws, parameter: int, height: int = 8) -> Plot:
     """Of all but the furthest draws, which in a long tail would leave the rest a single bar."""
-    values = draws.values[:, :, parameter].ravel()
+    values = draws.values[:, :, parameter].ravel().clip(-1e150, 1e150)
     low, first, third, high = np.quantile(values, [0.001, 0.25, 0.75, 0.999], method="nearest")
     reach = 4 * (third - first) or np.inf
     low, high = widened(max(low, first - reach), min(high, third + reach))
