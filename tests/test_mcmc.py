@@ -40,6 +40,22 @@ def test_a_known_target_is_recovered_and_a_wrong_one_is_not(bayes, tmp_path, met
     assert not fits(found, draws, wrong)
 
 
+@pytest.mark.parametrize("place", [50, -300])
+def test_a_peak_far_from_the_start_is_found(bayes, tmp_path, place):
+    found, draws = sampled(bayes, tmp_path, f"--target 'exp(-x^2/2)+exp(-(x-({place}))^2/2)' --init x=0")
+    assert fits(found, draws, lambda x: (stats.norm.cdf(x) + stats.norm.cdf(x, place)) / 2)
+
+
+def test_a_heavy_tail_gets_its_share_and_no_mean_is_claimed(bayes, tmp_path):
+    for seed in range(3):
+        found, draws = sampled(bayes, tmp_path, f"--target '1/(1+x^2)' --init x=0 --seed {seed}")
+        assert fits(found, draws, stats.cauchy.cdf)
+        assert np.mean(abs(draws) > 30) == pytest.approx(2 * stats.cauchy.sf(30), rel=0.4)
+        assert "may not exist" in found["warnings"][0]
+    assert bayes.run("mcmc --target '1/(1+x^2)' --init x=0").out.startswith("x has median")
+    assert not bayes.json("mcmc --target 'exp(-abs(x))' --init x=0")["warnings"]
+
+
 def test_a_fixed_step_has_the_textbook_acceptance_rate_and_its_steps_are_those_taken(bayes, tmp_path):
     found, draws = sampled(bayes, tmp_path, "--log-target=-x^2/2 --init x=1 --step 2.4 --warmup 0 --explain")
     assert found["acceptance_rate"] == pytest.approx(2 / np.pi * np.arctan(2 / 2.4), abs=0.015)
@@ -68,6 +84,9 @@ def test_a_likelihood_over_a_table_gives_the_conjugate_posterior(bayes, tmp_path
     [
         "--log-target x --init x=0",
         "--target 1/x --bounds x 0 1",
+        "--target 'sin(x)^2' --init x=1",
+        "--target '1/(1+abs(x))' --init x=0",
+        "--log-target '-(x+y)^2' --init x=1 y=0 --draws 4000",
         "--target 1+0*x --bounds x 0 inf",
         "--log-target=-x^2 --init x=0 --step 0.001 --draws 2000",
         "--log-target=-x^2 --init x=0 --step 1e30 --draws 2000",
@@ -77,6 +96,16 @@ def test_a_likelihood_over_a_table_gives_the_conjugate_posterior(bayes, tmp_path
 def test_not_converging_is_said_first(bayes, flags):
     result = bayes.run(f"mcmc {flags}")
     assert result.status == 0 and result.out.startswith("Not converged") and "not converged" in result.err
+
+
+def test_cancellation_far_out_makes_no_false_peak(bayes, tmp_path):
+    """The lgammas are log(e^t): beyond t = 37 floats make them 0, which would be far above the true peak."""
+    target = "-30*(lgamma(exp(t)+1)-lgamma(exp(t))) + 30*t - t^2/200"
+    assert fits(*sampled(bayes, tmp_path, f"--log-target '{target} - abs(t)*10' --init t=0"), stats.laplace(0, 0.1).cdf)
+
+
+def test_a_constant_is_a_uniform_density(bayes, tmp_path):
+    assert fits(*sampled(bayes, tmp_path, "--target 1 --bounds x 2 5"), stats.uniform(2, 3).cdf)
 
 
 def test_a_seed_repeats(bayes):

@@ -26,6 +26,10 @@ class Target:
         """NaN where the density is negative or undefined."""
         return self.expression(values) if self.is_log else self.expression.log(values)
 
+    def rounding(self, values: "Values") -> "Array | float":
+        """The error that `log` may have."""
+        return self.expression.rounding(values) if self.is_log else 0.0
+
     def at(self, points: "Array") -> "Array":
         """The log density at each row's point; a value that no density has is refused."""
         import numpy as np

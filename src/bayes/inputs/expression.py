@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,14 @@ class Expression:
             result = np.where(abs(result) < 400, result, _log(self._tree, values))
         return real(result)
 
+    def rounding(self, values: Values) -> Array:
+        """About how far cancellation may have moved it, as in lgamma(a + 1) − lgamma(a) for a huge a; else 0."""
+        return real(np.nan_to_num(abs(self._shaken(values) - self._plain(values)), posinf=0))
+
+    @cached_property
+    def _shaken(self) -> Compiled:
+        return _compiled(self._tree, shaken=True)
+
 
 def _resolved(node: Node, parser: Parser, known: Collection[str] | None, remedy: str) -> Node:
     """With every name checked, and constants as numbers."""
@@ -132,13 +140,20 @@ def _resolved(node: Node, parser: Parser, known: Collection[str] | None, remedy:
     return parser.fail(node, f"the value here is {problem}", "Correct it, or write inf if that is meant.")
 
 
-def _compiled(node: Node) -> Compiled:
+def _misrounded(function: Callable[..., Any], share: float, a: Numbers, b: Numbers) -> Any:
+    return function(a, b) + share * (abs(a) + abs(b))
+
+
+def _compiled(node: Node, shaken: bool = False) -> Compiled:
+    """If `shaken`, each sum is out by a few units in the last place of its terms, and no two alike."""
     if node.kind == "name":
         return operator.itemgetter(node.text)
     if node.kind == "number":
         number = np.array(float(node.text))
         return lambda values: number
-    function, parts = _OPERATIONS[node.text], list(map(_compiled, node.parts))
+    function, parts = _OPERATIONS[node.text], [_compiled(part, shaken) for part in node.parts]
+    if shaken and node.text in ("+", "-"):
+        function = partial(_misrounded, function, 1e-15 * (2 + math.sin(node.at)))
     first, last = parts[0], parts[-1]
     if len(parts) == 1:
         return lambda values: function(first(values))

@@ -1,6 +1,6 @@
 """One row's log likelihood, typed as an expression, over a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.errors import InputError
 from bayes.inputs.cells import Field
-from bayes.inputs.expression import CONSTANTS, Expression
+from bayes.inputs.expression import CONSTANTS, Expression, Values
 from bayes.inputs.numbers import REAL
 from bayes.inputs.observations import Rows, complete_rows
 from bayes.inputs.table import Table
@@ -66,9 +66,15 @@ class Likelihood:
         )
 
     def total(self, points: Array) -> Array:
+        return self._summed(self.expression, points)
+
+    def rounding(self, points: Array) -> Array:
+        return self._summed(self.expression.rounding, points)
+
+    def _summed(self, each: Callable[[Values], Array], points: Array) -> Array:
         (columns, counts), values = self.distinct, self._values(points)
         total, stride = np.zeros(len(points)), max(_BLOCK_VALUES // len(points), 256)
         for start in range(0, len(counts), stride):
             rows = slice(start, start + stride)
-            total += self.expression(values | {name: column[rows] for name, column in columns.items()}) @ counts[rows]
+            total += each(values | {name: column[rows] for name, column in columns.items()}) @ counts[rows]
         return total

@@ -21,12 +21,17 @@ from bayes.report.parameters import (
     sampler_note,
     sampler_tree,
     some,
+    sure,
     trace_plot,
     verdict_blocks,
 )
 from bayes.report.style import Style
 from bayes.sampling.metropolis import Problem, Walk
+from bayes.sampling.pareto import tail_shapes
+from bayes.sampling.running import converged
 from bayes.sampling.summary import Parameters
+
+_HEAVY = 0.6  # Pareto k, a little beyond the 0.5 at which the variance is infinite
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,12 @@ class Run:
     def parameters(self) -> Parameters:
         return Parameters.of_draws(self.walk.draws, self.level)
 
+    @cached_property
+    def _heavy(self) -> list[str]:
+        draws, bounds = self.walk.draws, self.problem.bounds
+        heavy = (tail_shapes(draws.flat) > _HEAVY) & np.isinf(bounds.high - bounds.low) & converged(draws)
+        return [draws.names[index] for index in np.flatnonzero(heavy).tolist()]
+
     def answer(self, warnings: list[str], explain: bool) -> Answer:
         if (point := self.walk.undefined) is not None:
             place = ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.problem.names, point, strict=True))
@@ -49,6 +60,12 @@ class Run:
                 *warnings,
                 f"The density is negative or undefined at some points, such as {place}, and is taken as 0 there. "
                 "If they are outside a parameter's range, say so with --bounds.",
+            ]
+        if self._heavy:
+            warnings = [
+                f"The tails of {some(self._heavy)} are so heavy that the mean and sd are unreliable, and may not "
+                "exist. Go by the median and the interval.",
+                *warnings,
             ]
         warnings = convergence_warnings(self.walk.draws, self._advice) + warnings
         return Answer(self._tree, self._blocks, warnings, "parameters", self._steps if explain else None)
@@ -74,15 +91,20 @@ class Run:
         tree = sampler_tree(self.walk.draws) | {"level": self.level, "parameters": parameter_records(self.parameters)}
         return tree | ({"data": self.rows.data} if self.rows else {})
 
+    def _estimate(self, row: int, style: Style) -> str:
+        found, name = self.parameters, self.parameters.names[row]
+        if name in self._heavy:
+            draws = self.walk.draws
+            error = np.ptp(np.quantile(draws[name], [0.25, 0.75])) / draws.diagnostics.ess_bulk[row] ** 0.5
+            return f"{name} has median {sure(found.median[row], error, style)}"
+        return "{} = {} ± {}".format(name, *estimate_cells(found, row, style))
+
     def _blocks(self, style: Style) -> Iterator[Block]:
         draws, bounds = self.walk.draws, self.problem.bounds
         verdict = list(verdict_blocks(draws, self._advice))
         yield from verdict
         if not verdict:
-            each = [
-                "{} = {} ± {}".format(name, *estimate_cells(self.parameters, row, style))
-                for row, name in enumerate(draws.names)
-            ]
+            each = [self._estimate(row, style) for row in range(len(draws.names))]
             yield Heading(
                 f"{', '.join(each) if len(each) < 4 else f'{len(each)} parameters'}, from {draws.total} draws"
             )
@@ -102,7 +124,8 @@ class Run:
             [
                 f"Acceptance rate {draws.acceptance:.3f}, with a normal proposal {proposal}"
                 + ", and jumps between the peaks found" * (self.walk.proposal.landmarks is not None)
-                + ".",
+                + "."
+                + " The tails are heavy, so it moves on an asinh scale." * self.walk.compressed,
                 self.model + f" Bounds ({', '.join(ranges)}) are kept {handling}." * bool(ranges),
                 sampler_note(draws),
                 *([self.rows.echo] if self.rows else []),
@@ -119,6 +142,8 @@ class Run:
                 "that change."
             ]
             * bool(changed),
+            *["For the heavy tails, increments are on an asinh scale, and f includes its Jacobian."]
+            * self.walk.compressed,
             "Draw u between 0 and 1, and move if u < ratio. Otherwise record the current point again.",
         ]
         yield Step("The rule", [Note(rule), Formula(["ratio = f(proposed) / f(current)"])])

@@ -7,10 +7,11 @@ import numpy as np
 from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.sampling.tuning import StepTuner, matrix_power
-from bayes.sampling.walkers import Walkers
+from bayes.sampling.walkers import LogDensity, Walkers
 
 _SCOUTING = 80  # sweeps
 _MOST_WINDOWS = 25
+_THINNEST = 1e10  # a ridge's length over its width
 _BATCH = 5  # steps between two changes of the step size
 
 
@@ -42,15 +43,19 @@ class Proposal:
         return real((whole[:, None] * np.eye(size)[:, None]).reshape(-1, chains, size))
 
 
-def tune(walkers: Walkers, chains: int, by_coordinate: bool, warmup: int | None) -> tuple[Proposal, int]:
+def tune(
+    walkers: Walkers, wary: LogDensity, chains: int, by_coordinate: bool, warmup: int | None
+) -> tuple[Proposal, int]:
     """Warm up, and keep `chains` of the walkers, as far apart as can be. Returns the proposal and the steps taken.
 
-    Walkers first climb by coordinates, each finding its own scales. Then a shared covariance is fitted, window by
-    window, until it settles; or for exactly `warmup` steps in all, if that is given.
+    Walkers first climb by coordinates, on the `wary` density, each finding its own scales. Then a shared covariance
+    is fitted, window by window, until it settles; or for exactly `warmup` steps in all, if that is given.
     """
     size = walkers.points.shape[1]
     taken = _SCOUTING if warmup is None else min(_SCOUTING, warmup // 2)
-    root, path = np.diag(_scout(walkers, taken) / size**0.5), walkers.points[None]
+    scouts = Walkers(wary, walkers.points, walkers.rng)
+    root = np.diag(_scout(scouts, taken) / size**0.5)
+    walkers.points, walkers.logs, path = scouts.points, scouts.logs, scouts.points[None]
     window, calm = 10 * (8 + size), 0
     while (taken < warmup) if warmup is not None else (calm < 2 and taken < _MOST_WINDOWS * window):
         progress.report("Warming up")
@@ -74,7 +79,7 @@ def tune(walkers: Walkers, chains: int, by_coordinate: bool, warmup: int | None)
 def _scout(walkers: Walkers, sweeps: int) -> Array:
     """Returns a step for each coordinate."""
     count, size = walkers.points.shape
-    tuner = StepTuner(np.ones((count, size)), 0.44, 2)
+    tuner = StepTuner(np.maximum(abs(walkers.points - walkers.points[0]) / 20, 1), 0.44, 2)
     for sweep in range(sweeps):
         progress.report("Warming up", sweep / sweeps)
         increments = np.eye(size)[:, None] * (tuner.step * walkers.rng.standard_normal((count, size)))
@@ -111,6 +116,8 @@ def _refitted(root: Array, path: Array) -> tuple[Array, float]:
     # Its size stays that which was tuned, as the narrow directions decide what is accepted.
     shape = shape * np.sqrt(np.mean(scales**-2.0)) ** 0.5 / np.sqrt(np.mean(scales**2.0)) ** 0.5
     refitted = shape @ root
+    if not np.linalg.cond(refitted / abs(refitted).max(axis=0)) < _THINNEST:  # a ridge with no end
+        return root, np.inf
     return refitted / max(1, abs(refitted).max() / 1e100), float(np.sqrt(scales[-1] / scales[0]))
 
 

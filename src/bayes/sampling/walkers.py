@@ -8,6 +8,8 @@ import numpy as np
 from bayes.distributions.arrays import Array
 from bayes.sampling.acceptance import accepts, hastings_log_ratio
 
+LogDensity = Callable[[Array], Array]
+
 
 @dataclass(frozen=True)
 class Move:
@@ -23,7 +25,7 @@ class Move:
 class Walkers:
     """The log density takes [chain, coordinate], and is −inf where a point is impossible."""
 
-    def __init__(self, log_density: Callable[[Array], Array], points: Array, rng: "np.random.Generator") -> None:
+    def __init__(self, log_density: LogDensity, points: Array, rng: "np.random.Generator") -> None:
         self.log_density, self.rng = log_density, rng
         self.points, self.logs = points, log_density(points)
         self.record: list[Move] = []
@@ -55,9 +57,7 @@ class Walkers:
         self.points, self.logs = self.points[chosen], self.logs[chosen]
 
 
-def dispersed(
-    log_density: Callable[[Array], Array], start: Array, reach: Array, count: int, rng: "np.random.Generator"
-) -> Array:
+def dispersed(log_density: LogDensity, start: Array, reach: Array, count: int, rng: "np.random.Generator") -> Array:
     """The start, and points spread evenly out to `reach` on either side, drawn in until their density is above 0."""
     places = np.linspace(1, -1, count - 1) * rng.uniform(0.9, 1, count - 1) + 0.05
     offsets = np.vstack([0 * start, rng.permuted(np.tile(places[:, None], len(start)), axis=0) * reach])

@@ -12,6 +12,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.sampling.columns import in_blocks
 from bayes.sampling.diagnostics import FEWEST_DRAWS, effective_size, split
+from bayes.sampling.pareto import fit_pareto
 from bayes.selection.waic import standard_error
 
 _SHORTEST_TAIL = 5
@@ -110,7 +111,7 @@ def _smoothed(logs: Array, chains: int | None, r_eff: float | None) -> Loo:
     ratios = np.exp(log_ratios)
     within = np.arange(longest) < tails[:, None]
     raw, cutoff = ratios[:, :longest], np.take_along_axis(ratios, tails[:, None], axis=1)
-    k, scale = _fit_pareto(np.where(within, raw - cutoff, 0), tails)
+    k, scale = fit_pareto(np.where(within, raw - cutoff, 0), tails)
     fitted = np.isfinite(k) & (scale > 0) & (tails >= _SHORTEST_TAIL)
     above = (np.arange(longest) + 0.5) / tails[:, None]
     expected = np.minimum(cutoff + (scale / k)[:, None] * np.expm1(-k[:, None] * np.log(above)), 1)
@@ -123,23 +124,3 @@ def _smoothed(logs: Array, chains: int | None, r_eff: float | None) -> Loo:
     k = np.where(fitted, k, np.where(cutoff[:, 0] > 1 - 1e-12, np.nan, np.inf))
     lppd = top[:, 0] + np.log(likelihood.mean(axis=1))
     return Loo(draws, least[:, 0] + peak + np.log(total / weight), lppd, k, efficiency)
-
-
-def _fit_pareto(excess: Array, sizes: Array) -> tuple[Array, Array]:
-    """The generalised Pareto shape and scale of each row: its first `sizes` entries, falling, and then zeros.
-
-    Zhang and Stephens's posterior mean over a grid of θ = −k/σ, with k then drawn a little toward 0.5.
-    """
-    points = 30 + np.sqrt(sizes).astype(int)[:, None]
-    grid = np.arange(points.max()) + 0.5
-    quartile = np.take_along_axis(excess, (sizes - np.maximum((sizes + 2) // 4, 1))[:, None], axis=1)
-    # Repeated draws can tie with the cutoff; the grid then takes its scale from the least excess there is.
-    quartile = np.where(quartile > 0, quartile, np.where(excess > 0, excess, np.inf).min(axis=1, keepdims=True))
-    thetas = 1 / excess[:, :1] + (1 - np.sqrt(points / grid)) / (3 * quartile)
-    terms = -thetas[:, :, None] * excess[:, None, :]
-    shapes = np.log1p(terms, out=terms).sum(axis=2) / sizes[:, None]
-    profile = np.where(grid < points, sizes[:, None] * (np.log(-thetas / shapes) - shapes - 1), -np.inf)
-    weights = np.exp(np.nan_to_num(profile - np.fmax.reduce(profile, axis=1, keepdims=True), nan=-np.inf))
-    theta = (weights * thetas).sum(axis=1) / weights.sum(axis=1)
-    k = np.log1p(-theta[:, None] * excess).sum(axis=1) / sizes
-    return (sizes * k + 5) / (sizes + 10), -k / theta

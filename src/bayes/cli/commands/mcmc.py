@@ -85,8 +85,12 @@ def mcmc(
             logs = likelihood.total(points) if likelihood else np.zeros(len(points))
             return logs + target.log(dict(zip(names, points.T, strict=False))) if target else logs
 
+        def rounding(points: "Array") -> "Array":
+            error = likelihood.rounding(points) if likelihood else np.zeros(len(points))
+            return error + target.rounding(dict(zip(names, points.T, strict=False))) if target else error
+
         cost = len(likelihood.distinct[1]) if likelihood else 1
-        problem = Problem(log_density, names, start, Bounds(low, high), cost)
+        problem = Problem(log_density, rounding, names, start, Bounds(low, high), cost)
         plan = sampling.plan(4, *problem.effort(method == "gibbs"))
         walk = random_walk(problem, plan, method == "gibbs", None if step is None else float(step))
         saved.draws(walk.draws)
@@ -117,8 +121,9 @@ def _likelihood(dialect: Dialect, path: str, text: str, names: list[str]) -> "tu
 def _all_used(parameters: dict[str, Unknown], expressions: "list[Expression]") -> None:
     if not parameters:
         raise InputError("There is no parameter to sample. Name each, with its start: --init NAME=VALUE.")
+    used = {name for expression in expressions for name in expression.variables}
     for name in parameters:
-        if not any(name in expression.variables for expression in expressions):
+        if used and name not in used:  # a constant is a uniform density
             raise InputError(f"--init or --bounds names {quote(name)}, which the density does not use. Leave it out.")
 
 
