@@ -66,4 +66,5 @@ def _shortened(name: str, width: int) -> str:
         return name
     from rich.cells import set_cell_size
 
-    return set_cell_size(name, width - 1) + "~"
+    end = set_cell_size(name[::-1], width // 3)[::-1]  # names often differ only there
+    return set_cell_size(name, width - 1 - cells(end)) + "~" + end
