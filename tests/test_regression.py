@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
-from bayes.models.regression.families import Logistic, Poisson
+from bayes.models.regression.density import posterior_density
+from bayes.models.regression.families import Logistic, NegativeBinomial, Poisson
 from bayes.models.regression.peak import find_peak
 from bayes.models.regression.problem import Problem
 from bayes.models.regression.series import Series
@@ -268,3 +269,26 @@ def test_the_series_for_many_rows_is_the_likelihood_near_the_peak_and_far_from_i
     w = peak.w + np.geomspace(0.1, 50, 40)[:, None] * rng.normal(size=(40, 3)) @ peak.root
     own = stats.bernoulli(special.expit(w @ z)) if family.name == "logistic" else stats.poisson(np.exp(w @ z))
     assert np.ptp(Series(problem, peak)(w, 0.0) - own.logpmf(problem.y).sum(axis=1)) < 2e-4
+
+
+def test_few_large_counts_whose_coefficients_widen_with_the_dispersion(bayes):
+    x, y = np.arange(1.0, 6), np.array([10500, 19000, 42000, 79000, 170000])
+    z = (x - 3) / x.std(ddof=1)
+    centre, ways = np.polyfit(z, np.log(y), 1), np.linspace(-5, 5, 41)
+    v, a, b = np.meshgrid(np.geomspace(0.01, 5, 60), ways, ways, indexing="ij")
+    a, b = centre[1] + v * a, centre[0] + v * b
+    mean, theta = np.exp(a[..., None] + b[..., None] * z), v[..., None] ** -2
+    logs = stats.nbinom.logpmf(y, theta, theta / (theta + mean)).sum(axis=-1) - v - (a**2 + b**2) / 12.5
+    found = by_name(bayes.json("regress --y y --family negbin --draws 40000", table(x=x, y=y)))
+    assert_drawn_from(found["x"], logs + 3 * np.log(v), b / x.std(ddof=1))
+    assert_drawn_from(found["dispersion"], logs + 3 * np.log(v), v**-2)
+
+
+def test_the_gradient_is_that_of_the_density():
+    z = np.vstack([np.ones(5), np.linspace(-1.3, 1.3, 5)])
+    problem = Problem(NegativeBinomial(), z, np.array([20.0, 31, 90, 120, 400]), None)
+    density = posterior_density(problem, np.full(2, 0.16), ["a", "b", "spread"], np.asarray)
+    point, steps = np.array([[0.7, -1.2, 1.5]]), 1e-5 * np.eye(3)
+    logs, slopes = density.evaluate(point)
+    assert logs == pytest.approx(density.logs(point))
+    assert slopes[0] == pytest.approx((density.logs(point + steps) - density.logs(point - steps)) / 2e-5, rel=1e-5)

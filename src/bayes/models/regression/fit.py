@@ -5,18 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from bayes.distributions.arrays import Array, real
+from bayes.distributions.arrays import Array
 from bayes.errors import InputError
-from bayes.models.regression.families import NegativeBinomial, Normal
+from bayes.models.regression.density import posterior_density
+from bayes.models.regression.families import Normal
 from bayes.models.regression.gibbs import Gibbs
 from bayes.models.regression.imputation import Gaps
 from bayes.models.regression.linear import LinearPosterior
-from bayes.models.regression.peak import find_peak
 from bayes.models.regression.problem import Prior, Problem
-from bayes.models.regression.series import MANY_ROWS, quick_likelihood
+from bayes.models.regression.series import MANY_ROWS
 from bayes.models.regression.terms import Coding
 from bayes.sampling.draws import Draws
-from bayes.sampling.posterior import Density, sample_posterior
+from bayes.sampling.posterior import sample_posterior
 from bayes.sampling.running import MOST_VALUES, Plan, until_converged
 
 GIBBS_CHAINS = 8
@@ -99,47 +99,9 @@ def fit_posterior(problem: Problem, prior: Prior, plan: Plan, units: Units, gaps
     if problem.size > MANY_ROWS:
         plan = replace(plan, first=min(plan.first, _FIRST_COSTLY_DRAWS))
     if not prior.shrinks and gaps is None:
-        return Fit(problem, units, sample_posterior(_density(problem, precisions, units), plan))
+        density = posterior_density(problem, precisions, units.names, units.report)
+        return Fit(problem, units, sample_posterior(density, plan))
     gibbs, warmup = Gibbs(problem, prior, gaps, plan.chains, generator), plan.warmup_or(_GIBBS_WARMUP)
     gibbs.warm_up(warmup)
     draws = until_converged(lambda steps: units.report(gibbs.advance(steps)), units.names, plan, "Gibbs sampling")
     return Fit(gaps.completed() if gaps else problem, units, draws.described(warmup=warmup))
-
-
-def _density(problem: Problem, precisions: Array, units: Units) -> Density:
-    """On coordinates in which the posterior is about a standard normal, however collinear the design."""
-    peak, width, family = find_peak(problem, precisions), problem.width, problem.family
-    size = len(units.names)
-    centre, root = np.append(peak.w, peak.spread)[:size], np.eye(size) / np.sqrt(problem.size)
-    root[:width, :width], log_likelihood = peak.root, quick_likelihood(problem, peak)
-    precisions = np.append(precisions, 0)[:size]
-
-    def log_prior(points: Array) -> Array:
-        spread = points[:, width:]
-        return real((spread - np.exp(spread)).sum(axis=1) - points**2 @ precisions / 2)
-
-    def log_density(u: Array) -> Array:
-        points = centre + u @ root
-        return log_likelihood(points[:, :width], points[:, -1:]) + log_prior(points)
-
-    def with_gradient(u: Array) -> tuple[Array, Array]:
-        points = centre + u @ root
-        w, spread = points[:, :width], points[:, -1:]
-        logs, slopes = log_prior(points), -precisions * points
-        slopes[:, width:] = 1 - np.exp(points[:, width:])
-        for piece in problem.pieces(max(2**16 // len(u), 256)):
-            eta = piece.eta(w)
-            slopes[:, :width] += family.slopes(eta, piece.y, spread)[0] @ piece.z.T
-            if isinstance(family, NegativeBinomial):
-                slopes[:, width] += family.spread_slope(eta, piece.y, spread)
-            logs += family.total(eta, piece.y, spread)
-        return logs, slopes @ root.T
-
-    return Density(
-        with_gradient,
-        np.zeros(size),
-        units.names,
-        log_density,
-        hessian=None if size > width else lambda u: -np.eye(size),  # asked for only at the mode
-        report=lambda u: units.report(centre + u @ root),
-    )
