@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from bayes.models.em import take_steps
+from bayes.models.em import Components, take_steps
 from bayes.models.mixture.choice import choose
 from bayes.models.mixture.gibbs import sample_mixture
 from bayes.models.mixture.points import Points
@@ -96,6 +96,47 @@ def test_gibbs_is_right_for_narrow_components_far_apart(bayes, tmp_path):
     )
     assert found["sd1"]["mean"] == pytest.approx(low.std(), rel=0.03)
     assert result["waic"]["waic"] == pytest.approx(bayes.json(f"waic {path}")["waic"])
+
+
+def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_prior():
+    x, rng, count = drawn(20, [0.5, 0.5], [0, 2], [1, 1]), np.random.default_rng(0), 200_000
+    peak = Components(np.array([0.5, 0.5]), np.array([0.0, 2.0]), np.array([0.2, 1.0]))
+    sampled = sample_mixture(x, peak, np.inf, Plan(40, 24_000, 50))
+    weights = rng.dirichlet([1, 1], count)
+    means = np.sort(rng.normal(x.mean(), np.ptp(x), (count, 2)))
+    sds = np.sqrt(np.exp(rng.uniform(*np.log(sampled.prior.scales), (count, 1))) / rng.gamma(2, size=(count, 2)))
+    each = (weights / sds * np.exp(-(((x[:, None, None] - means) / sds) ** 2) / 2)).sum(axis=2).prod(axis=0)
+    prior, flat = np.hstack([weights, means, np.log(sds)]), sampled.draws.flat
+    found = np.hstack([flat[:, :4], np.log(flat[:, 4:])])
+    expected = np.average(prior, axis=0, weights=each)
+    spread = np.sqrt(np.average((prior - expected) ** 2, axis=0, weights=each))
+    assert (found.mean(axis=0) - expected) / spread == pytest.approx(0, abs=0.08)
+    assert found[:, 0].std() == pytest.approx(spread[0], rel=0.025)
+
+
+def test_overlapping_components_mix():
+    x = drawn(200, [0.5, 0.5], [0, 2], [1, 1])
+    peak = choose(Points.of(x), 2, None, np.inf, 0).fit.components
+    assert sample_mixture(x, peak, np.inf, Plan(16, 6000, 50)).draws.diagnostics.lowest_ess > 200
+
+
+@pytest.mark.parametrize("flags", ["", "--components 2", "--components 2 --method gibbs --draws 400"])
+@pytest.mark.parametrize("far", [[1000.0], [-9999.0, -9999.0]])
+def test_far_values_that_collapse_every_fit_are_set_aside(bayes, tmp_path, flags, far):
+    x, path = drawn(200, [0.6, 0.4], [0, 6], [1, 1]), tmp_path / "labels.csv"
+    clean = bayes.json(f"mixture {flags}", column(x))
+    result = bayes.json(f"mixture {flags} --save-labels {path}", column(np.append(x, far)))
+    assert (result["k"], result["components"]) == (2, clean["components"])
+    assert (result["outliers"], clean["outliers"]) == (far, [])
+    assert any("the other 200 values" in each for each in result["warnings"])
+    assert len(path.read_text().splitlines()) == 201 + len(far)
+
+
+def test_a_far_value_that_bars_no_fit_is_kept_and_named(bayes):
+    x = np.append(drawn(50, [1], [0], [1]), 1000)
+    result = bayes.json("mixture --components 1", column(x))
+    assert (values(result, "mean")[0, 0], result["outliers"]) == (pytest.approx(x.mean()), [])
+    assert "The value 1000 lies far" in result["warnings"][0]
 
 
 @pytest.mark.parametrize("df", [np.inf, None])

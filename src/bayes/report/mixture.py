@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.models.em import Components
-from bayes.models.mixture.choice import Choice
+from bayes.models.mixture.choice import Choice, far_values
 from bayes.models.mixture.gibbs import DF_PRIOR, VARIANCE_SHAPE, Sampled
 from bayes.models.mixture.likelihood import DF_RANGE
 from bayes.models.mixture.points import Points
@@ -38,6 +38,7 @@ def mixture_answer(choice: Choice, sampled: Sampled | None, level: Fraction, ech
             "method": "gibbs" if sampled else "em",
             **(report.sampler_tree(sampled.draws) if sampled else {"converged": choice.fit.converged}),
             "data": data,
+            "outliers": choice.outliers.tolist(),
             **{key: getattr(choice.best, key) for key in keys[:3]},
             "df": components.df,
             "components": Records(columns, choice.best.k),
@@ -68,7 +69,27 @@ def _sds(components: Components) -> Array:
     return real(components.sds * ((1 - 2 / df) ** -0.5 if df > 2 else np.inf))
 
 
+def _lying_far(values: Array) -> str:
+    listed = report.some([f"{value:.15g}" for value in values], 5)
+    return (
+        f"The value {listed} lies far from the rest"
+        if len(values) == 1
+        else f"The values {listed} lie far from the rest"
+    )
+
+
 def _warnings(choice: Choice) -> Iterator[str]:
+    if len(choice.outliers):
+        one = len(choice.outliers) == 1
+        yield (
+            f"{_lying_far(choice.outliers)}, and drew a component onto {'itself' if one else 'themselves'} "
+            f"from every start. The fit, its likelihood and its BIC are of the other {choice.points.n:.0f} values."
+            + " --family t allows for outliers."
+            * (choice.fit.components.df == np.inf)
+        )
+    far = far_values(choice.points)
+    if choice.fit.components.df == np.inf and 0 < choice.points.counts[far].sum() <= 2:
+        yield f"{_lying_far(choice.points.x[far])}, which sways a normal fit. Check the data, or try --family t."
     if not choice.fit.converged:
         yield "The search had not settled when it stopped: the likelihood is nearly flat. Try fewer components."
     if choice.best.k == choice.most and len(choice.candidates) > 1:
@@ -81,8 +102,7 @@ def _warnings(choice: Choice) -> Iterator[str]:
     if points.counts[tied] > max(0.1 * points.n, 9) and points.counts[tied] > 5 * np.sort(points.counts)[-2]:
         yield (
             f"{points.counts[tied]:.0f} of the {points.n:.0f} values are exactly {points.x[tied]:.15g}, which no "
-            "smooth "
-            "component can fit. Consider leaving them out as a class of their own."
+            "smooth component can fit. Consider leaving them out as a class of their own."
         )
 
 
@@ -118,6 +138,8 @@ def _notes(choice: Choice, components: Components, style: Style) -> Iterator[str
         f"The likelihood is the maximum by EM from {style.count(best.starts, 'start')}{lost * bool(best.collapsed)}. "
         f"BIC = {best.parameters}·log n − 2·log likelihood; lower is better."
     )
+    if len(choice.outliers):
+        yield f"{_lying_far(choice.outliers)}: {style.count(len(choice.outliers), 'outlier')} set aside."
     if tried < choice.most:
         yield f"{len(choice.points)} distinct values allow at most {style.count(tried, 'component')}."
     if components.df < np.inf:

@@ -84,13 +84,13 @@ def mixture(
         choice, sampled = choose(Points.of(x), components, max_components, freedom, sampling.seed), None
         if method == "gibbs":
             plan = sampling.plan(first=4000 if len(x) < 3000 else 1600, most=min(max(10**9 // len(x), 10**4), 10**5))
-            sampled = sample_mixture(x, choice.fit.components, freedom, plan)
+            sampled = sample_mixture(x[~np.isin(x, choice.outliers)], choice.fit.components, freedom, plan)
             saved.draws(sampled.draws)
-            saved.loglik(sampled.draws, len(x), sampled.pointwise)
+            saved.loglik(sampled.draws, len(sampled.x), sampled.pointwise)
         for start in range(0, len(x) * bool(labels), MOST_SAMPLED_POINTS):
             assert labels is not None
             part = slice(start, start + MOST_SAMPLED_POINTS)
-            shares = sampled.responsibilities() if sampled else e_step(choice.fit.components, x[part])[0]
+            shares = sampled.responsibilities(x[part]) if sampled else e_step(choice.fit.components, x[part])[0]
             header = ["line", "x", "component", *(f"p{number}" for number in range(1, len(shares) + 1))]
             labels.write_matrices(
                 header, lines[part, None], x[part, None], shares.argmax(axis=0)[:, None] + 1, shares.T

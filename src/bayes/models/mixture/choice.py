@@ -1,15 +1,17 @@
 """The mixture with the lowest BIC, of those with the numbers of components asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bayes.distributions.arrays import Array
 from bayes.errors import InputError
 from bayes.models.mixture.likelihood import Fit
 from bayes.models.mixture.points import Points
 from bayes.models.mixture.search import Candidate, search
 
 USUAL_MOST = 5
+_OUTLYING_SHARE = 0.02  # the most that may be set aside, if that is more than one value
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,14 @@ class Choice:
     best: Candidate
     fit: Fit
     most: int  # components asked for, which may be more than the values allow
+    outliers: Array = field(default_factory=lambda: np.empty(0))  # set aside, and not among the points
 
 
 def choose(points: Points, exactly: int | None, most: int | None, df: float | None, seed: int) -> Choice:
-    """A component needs two distinct values to have a spread."""
+    """A component needs two distinct values to have a spread.
+
+    A lone far value draws a component onto itself from every start. Where that bars a fit, the value is set aside.
+    """
     distinct, asked = len(points), exactly or most or USUAL_MOST
     if distinct < max(2 * (exactly or 1), most or 0):
         flag = f"--components {exactly}: " if exactly else f"--max-components {most}: " if most else ""
@@ -36,6 +42,12 @@ def choose(points: Points, exactly: int | None, most: int | None, df: float | No
     wanted = range(exactly or 1, min(asked, distinct // 2) + 1)
     candidates = search(points, wanted, df, np.random.default_rng(seed))
     best = min(candidates, key=lambda each: each.bic if each.fit else np.inf)
+    if any(each.fit is None and 1 < each.k <= best.k + 1 for each in candidates):
+        far = far_values(points)
+        if far.any() and (~far).sum() >= max(2 * (exactly or 1), most or 0):
+            rest = choose(Points(points.x[~far], points.counts[~far]), exactly, most, df, seed)
+            outliers = np.append(rest.outliers, points.x[far].repeat(points.counts[far].astype(int)))
+            return replace(rest, outliers=np.sort(outliers))
     if best.fit is None:
         remedy = "Try --family normal." if df != np.inf else "For outliers, try --family t."
         raise InputError(
@@ -43,3 +55,17 @@ def choose(points: Points, exactly: int | None, most: int | None, df: float | No
             f"bound. {'Ask for fewer --components, or use --max-components. ' * (best.k > 1)}{remedy}"
         )
     return Choice(points, candidates, best, best.fit, asked)
+
+
+def far_values(points: Points) -> Array:
+    """Which of the outermost few values lie beyond a gap of over half the range of the others."""
+    x, totals = points.x, points.counts.cumsum()
+    few = max(_OUTLYING_SHARE * points.n, 1)
+    low, high = int(totals.searchsorted(few, "right")), int(totals.searchsorted(points.n - few))
+    if high - low < 5:
+        return np.zeros(len(x), dtype=bool)
+    gaps = np.diff(x)
+    reach = (x[high] - x[low]) / 2
+    below, above = np.flatnonzero(gaps[:low] > reach), np.flatnonzero(gaps[high:] > reach) + high
+    places = np.arange(len(x))
+    return np.asarray((places <= below.max(initial=-1)) | (places > above.min(initial=len(x))))

@@ -1,7 +1,7 @@
 """Gibbs sampling for a mixture: labels given the components, then the components given the labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import LOG_2PI, log_sum
 from bayes.models.em import Components, log_kernel
 from bayes.models.mixture.likelihood import DF_RANGE
+from bayes.models.mixture.resplit import resplit
 from bayes.sampling.acceptance import accepts
 from bayes.sampling.draws import Draws
 from bayes.sampling.running import Plan, until_converged
@@ -18,6 +19,10 @@ from bayes.selection.waic import Waic
 VARIANCE_SHAPE = 2
 DF_PRIOR = (2, 0.1)  # a gamma's shape and rate
 _BLOCK_CELLS = 200_000
+_OVERLAP = 3  # sds between two means, below which Gibbs steps alone are slow
+_RESPLITS = 3  # of one such pair, in a sweep
+_RESPLIT_STEPS = np.array([[1.5], [0.4], [0.4]])
+_MOST_RESPLIT_CELLS = 2 * 10**8  # draws × points, since those draws cost four times as much
 
 
 @dataclass(frozen=True)
@@ -53,14 +58,14 @@ class Sampled:
     k: int
     df: float | None  # None if it is among the draws
 
-    def _joint(self, rows: slice) -> Array:
+    def _joint(self, x: Array, rows: slice) -> Array:
         flat, k = self.draws.flat[rows], self.k
         df = flat[:, 3 * k] if self.df is None else np.full(len(flat), self.df)
-        return _log_joint(self.x, flat[:, :k], flat[:, k : 2 * k], flat[:, 2 * k : 3 * k], df)
+        return _log_joint(x, flat[:, :k], flat[:, k : 2 * k], flat[:, 2 * k : 3 * k], df)
 
     def pointwise(self, rows: slice) -> Array:
         """Log likelihoods, as [draw, point]."""
-        return log_sum(self._joint(rows), axis=1)
+        return log_sum(self._joint(self.x, rows), axis=1)
 
     def _blocks(self, most: int) -> Iterator[slice]:
         """About that many draws, evenly spaced, a few at a time."""
@@ -79,9 +84,9 @@ class Sampled:
         weights, centres, scales = means[: 3 * self.k].reshape(3, -1)
         return Components(weights, centres, scales**2, self.df or float(means[3 * self.k]))
 
-    def responsibilities(self) -> Array:
+    def responsibilities(self, x: Array) -> Array:
         """Averaged over the posterior: [component, point]."""
-        joints = map(self._joint, self._blocks(1000))
+        joints = (self._joint(x, rows) for rows in self._blocks(1000))
         total = real(sum(np.exp(joint - log_sum(joint, axis=1)[:, None]).sum(axis=0) for joint in joints))
         return real(total / total.sum(axis=0))
 
@@ -97,8 +102,15 @@ class _Chains:
         self.scales = peak.sds * np.exp(shifts[2])
         self.typical = np.full((plan.chains, 1), prior.scales[0])  # the scale of the variances' prior
         self.df = np.full(plan.chains, min(peak.df, 30) if free_df else peak.df)
+        self.overlapping = np.flatnonzero(np.diff(peak.means) < _OVERLAP * (peak.sds[1:] + peak.sds[:-1]) / 2)
 
     def sweep(self) -> Array:
+        self._gibbs_step()
+        if len(self.overlapping):
+            self._resplit(int(self.rng.choice(self.overlapping)))
+        return np.hstack([self.weights, self.means, self.scales, *[self.df[:, None]] * self.free_df])
+
+    def _gibbs_step(self) -> None:
         rng, prior, (chains, k) = self.rng, self.prior, self.means.shape
         joint = _log_joint(self.x, self.weights, self.means, self.scales, self.df)
         shares = np.exp(joint - joint.max(axis=1, keepdims=True))
@@ -131,7 +143,32 @@ class _Chains:
         order = np.arange(chains)[:, None], means.argsort(axis=1)
         self.weights, self.means = weights[order] / weights.sum(axis=1, keepdims=True), means[order]
         self.scales = np.sqrt(variances[order])
-        return np.hstack([self.weights, self.means, self.scales, *[self.df[:, None]] * self.free_df])
+
+    def _resplit(self, first: int) -> None:
+        """Metropolis steps for this component and the next, with the labels summed out."""
+        rng, prior, state = self.rng, self.prior, real([self.weights, self.means, self.scales])
+
+        def densities(state: Array) -> Array:
+            return np.exp(_log_joint(self.x, state[0], state[1], state[2], self.df))
+
+        def height(pair: Array, others: Array) -> Array:
+            _, means, scales = pair
+            logs = -(((means - prior.centre) / prior.reach) ** 2) / 2 - self.typical / scales**2
+            logs -= 2 * VARIANCE_SHAPE * np.log(scales)
+            return real(np.log(densities(pair).sum(axis=1) + others).sum(axis=1) + logs.sum(axis=1))
+
+        own = slice(first, first + 2)
+        others = densities(np.delete(state, own, axis=2)).sum(axis=1)
+        now = height(state[..., own], others)
+        for _ in range(_RESPLITS):
+            step = rng.standard_normal((3, len(now))) * np.exp(rng.uniform(-2, 0.5, len(now))) * _RESPLIT_STEPS
+            proposed = state.copy()
+            proposed[..., own], jacobian = resplit(state[..., own], step)
+            then = height(proposed[..., own], others)
+            moved = accepts(-rng.standard_exponential(len(now)), then - now + jacobian)
+            moved &= (np.diff(proposed[1]) > 0).all(axis=1)
+            state, now = np.where(moved[:, None], proposed, state), np.where(moved, then, now)
+        self.weights, self.means, self.scales = state
 
     def _move_df(self, squares: Array) -> None:
         """Metropolis steps in log df, with the gamma factors summed out."""
@@ -152,6 +189,8 @@ def sample_mixture(x: Array, peak: Components, df: float | None, plan: Plan) -> 
     """`df` is infinite for normal components, and None to sample it."""
     k, prior = len(peak.means), Prior.for_data(x, peak)
     chains = _Chains(x, peak, prior, df is None, plan)
+    if len(chains.overlapping):
+        plan = replace(plan, most=min(plan.most, max(_MOST_RESPLIT_CELLS // len(x), 10_000)))
     kinds = ("weight", "mean", "sd" if df == np.inf else "scale")
     names = [f"{kind}{number}" for kind in kinds for number in range(1, k + 1)] + ["df"] * (df is None)
 
