@@ -98,22 +98,32 @@ def test_a_small_posterior_agrees_with_weighted_draws_from_the_prior():
     assert (abs(fit.estimates[:2] - expected) < 0.2 * fit.sds[:2]).all()
 
 
-@pytest.mark.parametrize(("people", "items", "model"), [(200, 8, "2pl"), (750, 16, "2pl"), (30, 20, "1pl")])
+@pytest.mark.parametrize(("people", "items", "model"), [(750, 18, "2pl"), (400, 30, "1pl")])
 def test_the_approximation_agrees_with_the_sampler_even_for_odd_items(people, items, model):
     table = simulate(people, items)[0]
     table[:, 0], table[:, 1] = 1, 1 - table[:, 1]
     quick, slow = calibrated(table, model), calibrated(table, model, sampled=True, plan=Plan(draws=800, warmup=80))
-    assert (abs(quick.estimates - slow.estimates)[:2] < 0.3 * slow.sds[:2]).all()
-    assert quick.sds[:2] == pytest.approx(slow.sds[:2], rel=0.25)
+    assert quick.draws is None
+    assert (abs(quick.estimates - slow.estimates)[:2] < 0.25 * slow.sds[:2]).all()
+    assert np.sqrt(np.mean((quick.sds[:2] / slow.sds[:2] - 1) ** 2)) < 0.07
+
+
+@pytest.mark.parametrize(
+    ("people", "items", "gaps"), [(60, 10, 0), (100, 120, 0), (400, 40, 0.9)], ids=["small", "few people", "sparse"]
+)
+def test_a_table_that_the_approximation_does_not_suit_is_sampled(people, items, gaps):
+    assert calibrated(simulate(people, items, gaps=gaps)[0], plan=Plan(1, 4, 1)).draws is not None
 
 
 @pytest.mark.parametrize("method", ["bayes", "mml"])
 def test_ninety_percent_intervals_cover_the_truth(method):
     items, people = [], []
-    for seed in range(12):
-        table, truth, ability = simulate(500, 10, seed)
+    for seed in range(6):
+        table, truth, ability = simulate(600, 20, seed)
         answers = Answers.of(table == 1, table == 0)
-        fit = calibrated(table) if method == "bayes" else fit_likelihood(answers, list("abcdefghij"), "2pl", LEVEL)
+        fit = (
+            calibrated(table) if method == "bayes" else fit_likelihood(answers, list(map(str, range(20))), "2pl", LEVEL)
+        )
         low, high = fit.parameters.eti.T
         items.append((low < truth.ravel()) & (truth.ravel() < high))
         people.append(abs(fit.abilities[0] - ability) < 1.645 * fit.abilities[1])

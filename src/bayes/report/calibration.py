@@ -179,5 +179,5 @@ def _notes(fit: Calibration, style: Style) -> Iterator[str]:
     yield (
         report.sampler_note(fit.draws)
         if fit.draws
-        else "With this many people, a Laplace approximation that keeps each item's skew serves; --draws N samples."
+        else "By a Laplace approximation that keeps each item's skew, checked to suit this table; --draws N samples."
     )

@@ -58,7 +58,7 @@ def irt_fit(
     from bayes.inputs.responses import read_sheet
     from bayes.models.calibration.answers import Answers
     from bayes.models.calibration.coordinates import WithPriors
-    from bayes.models.calibration.fit import fit_likelihood, fit_posterior, needs_sampling
+    from bayes.models.calibration.fit import fit_likelihood, fit_posterior
     from bayes.report.calibration import ability_columns, calibration_answer
 
     if method == "mml":
@@ -87,7 +87,7 @@ def irt_fit(
             priors = WithPriors(model, answers.items, *scales, answers.totals.sum(axis=0))
             asked = sampling != Sampling(seed=sampling.seed) or save_loglik is not None
             plan = sampling.plan(first=1600, most=20_000)
-            fit = fit_posterior(answers, sheet.items, priors, plan, asked or needs_sampling(answers), level)
+            fit = fit_posterior(answers, sheet.items, priors, plan, asked, level)
         if fit.draws:
             saved.draws(fit.draws)
             saved.loglik(fit.draws, len(answers.people), fit.pointwise)

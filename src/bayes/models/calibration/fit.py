@@ -104,21 +104,21 @@ def fit_likelihood(answers: Answers, names: list[str], model: str, level: Fracti
     )
 
 
-def needs_sampling(answers: Answers) -> bool:
-    """For a small table, where the approximation is at its worst and a sampler at its quickest."""
-    return len(answers.people) < 15 or (answers.items < 10 and answers.right.size <= 1000)
-
-
 def fit_posterior(
     answers: Answers, names: list[str], coordinates: WithPriors, plan: Plan, sampled: bool, level: Fraction
 ) -> Calibration:
-    peak, converged = find_peak(replace(coordinates, centred=not sampled), answers)
-    labels = _names(coordinates, names)
-    if sampled:
+    """By the sampler, unless the approximation is found to be as good and `sampled` does not insist."""
+    vectors, labels = None, _names(coordinates, names)
+    if not sampled and posterior.is_large(answers):
+        peak, converged = find_peak(replace(coordinates, centred=True), answers)
+        if converged and (shapes := posterior.accurate_shapes(peak)):
+            vectors = posterior.approximate(peak, coordinates, shapes, _APPROXIMATE_DRAWS, plan.generator())
+    if vectors is None:
+        peak, _ = find_peak(coordinates, answers)
         draws = posterior.sample(peak, labels, lambda at: _reported(coordinates, at), plan)
         flat, summary = draws.flat, Parameters.of_draws(draws, level)
     else:
-        flat = _reported(coordinates, posterior.approximate(peak, coordinates, _APPROXIMATE_DRAWS, plan.generator()))
+        flat = _reported(coordinates, vectors)
         draws, summary = None, replace(Parameters.of_draws(Draws(flat[None], labels), level), diagnostics=None)
     centre = _curves(coordinates, summary.mean)
     # Doubt about the items adds about 1/people to an ability's variance, which for many people is nothing.
@@ -126,4 +126,4 @@ def fit_posterior(
     curves = centre[None] if many else _curves(coordinates, flat[:: max(len(flat) // 200, 1)])
     estimates, sds = coordinates.by_item(summary.mean), _sds_by_item(coordinates, summary.sd)
     fit = float(Marginal(answers, peak.nodes, centre).log_likelihood)
-    return Calibration(answers, names, peak, converged or sampled, estimates, sds, summary, curves, fit, draws)
+    return Calibration(answers, names, peak, True, estimates, sds, summary, curves, fit, draws)

@@ -1,12 +1,13 @@
-"""The items' posterior: sampled where the data are few, and approximated about its peak where they are many."""
+"""The items' posterior: sampled, or approximated about its peak where that is as good."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
+from bayes.models.calibration.answers import Answers
 from bayes.models.calibration.coordinates import Coordinates
 from bayes.models.calibration.marginal import Marginal, ability_nodes, log_chances
 from bayes.models.calibration.peak import Point
@@ -17,6 +18,9 @@ from bayes.sampling.tuning import matrix_power
 
 _CELLS = 100_000  # worked at once
 _DF = 6  # of the t that proposes each item's parameters
+_FEWEST_PEOPLE = 300  # below which the scale that all items share is itself skewed
+_FEW_ANSWERS = 10_000  # in distinct rows, up to which the sampler takes a few seconds
+_MOST_DISTORTION = 0.04
 
 
 def batch_size(peak: Point) -> int:
@@ -43,29 +47,61 @@ def sample(peak: Point, names: Sequence[str], report: Callable[[Array], Array], 
     return sample_posterior(density, plan)
 
 
-def approximate(peak: Point, true: Coordinates, count: int, rng: np.random.Generator) -> Array:
+@dataclass(frozen=True)
+class Shapes:
+    """Each item's log likelihood with the rest of the test held still, and the covariance that this gives the item."""
+
+    likelihood: Callable[[Point, Array], Array]
+    known: Array  # [item, parameter, parameter]
+
+
+def is_large(answers: Answers) -> bool:
+    return len(answers.people) >= _FEWEST_PEOPLE and answers.right.size > _FEW_ANSWERS
+
+
+def accurate_shapes(peak: Point) -> Shapes | None:
+    """The cheapest that make the approximation as good as a sampler; None if none do.
+
+    It errs by treating as normal the share of a parameter's variance that holding the rest still leaves out. In these
+    coordinates a posterior departs from the normal by about its sd, so the distortion is that share times the sd.
+    """
+    own = peak.coordinates.own
+    variances = peak.covariance.diagonal()[own]
+    for likelihood, information in (
+        (_given_expected_answers, peak.complete_information),
+        (_given_the_other_items, np.linalg.inv(peak.covariance)),
+    ):
+        known = np.linalg.inv(information[own[:, :, None], own[:, None, :]])
+        distortion = abs(variances - known.diagonal(axis1=1, axis2=2)) / np.sqrt(variances)
+        if distortion.max() < _MOST_DISTORTION and (np.linalg.eigvalsh(known) > 0).all():
+            return Shapes(likelihood, known)
+    return None
+
+
+def approximate(peak: Point, true: Coordinates, shapes: Shapes, count: int, rng: np.random.Generator) -> Array | None:
     """Vectors from a Laplace approximation that keeps each item's own shape. The peak is centred, and `true` is not.
 
     Each item's posterior is drawn as it is, however skewed, with the rest of the test held still. The variance that
-    holding it still leaves out is then put in as a normal term.
+    holding it still leaves out is then put in as a normal term. None if an item's importance weights stay uneven.
     """
     peak = _at_mean_slope(peak, true) if true.model == "1pl" else peak
-    own = peak.coordinates.own
-    blocks = own[:, :, None], own[:, None, :]
-    small = peak.answers.right.size <= (150_000 if peak.coordinates.guesses else 10_000)
-    likelihood = _given_the_other_items if small else _given_expected_answers
-    known = np.linalg.inv((np.linalg.inv(peak.covariance) if small else peak.complete_information)[blocks])
+    own, likelihood, known = peak.coordinates.own, shapes.likelihood, shapes.known
     centre, covariance = peak.at[own], known
-    for size in (count // 8, count):  # the first round only improves the proposal
+    trials = [count // 8] * (3 if true.guesses else 1)
+    for size in (*trials, count, 2 * count, 4 * count):  # each round improves the next one's proposal
         points, weights = _weighted(peak, true, likelihood, centre, covariance, size, rng)
+        if (1 / (weights * weights).sum(axis=0) >= count / 2).all():
+            break
         centre = np.einsum("dj,djp->jp", weights, points)
         offsets = points - centre
         covariance = np.einsum("dj,djp,djq->jpq", weights, offsets, offsets) + 0.05 * known
+    else:
+        return None
     found, steps = np.tile(peak.at, (count, 1)), (np.arange(count) + 0.5) / count
     for item, places in enumerate(own):
         found[:, places] = points[rng.permutation(weights[:, item].cumsum().searchsorted(steps)), item]
     added = peak.covariance.copy()
-    added[blocks] -= known
+    added[own[:, :, None], own[:, None, :]] -= known
     return real(found + _mirrored(rng.standard_normal((count // 2, len(added)))) @ matrix_power(added, 0.5))
 
 
@@ -106,18 +142,22 @@ def _weighted(
 
 
 def _given_the_other_items(peak: Point, curves: Array) -> Array:
-    """Each item's log likelihood with the others at the peak, less a constant: [draw, item]."""
+    """Each item's log likelihood with the others at the peak, less a constant: [draw, item].
+
+    Single precision is ample for importance weights, and the limits keep its products clear of subnormal numbers.
+    """
     answers, found = peak.answers, np.zeros(curves[:, 0].shape)
     people = peak.marginal.posterior(real(answers.right), real(answers.wrong))[0]
-    at_peak, step = log_chances(peak.marginal.curves, peak.nodes), max(_CELLS // len(answers.right), 1)
+    people, counts = people.clip(1e-18).astype(np.float32), answers.counts.astype(np.float32)
+    at_peak, step = log_chances(peak.marginal.curves, peak.nodes), max(_CELLS // len(answers.right), 32)
     for item in range(answers.items):
         progress.report("Shaping each item's posterior", item / answers.items)
         drawn = log_chances(curves[..., [item]], peak.nodes)
         for marks, new, old in zip((answers.right, answers.wrong), drawn, at_peak, strict=True):
-            ratios = np.exp(new[..., 0] - old[:, item])
-            theirs, counts = people[:, marks[:, item]], answers.counts[marks[:, item]]
+            ratios = np.exp((new[..., 0] - old[:, item]).clip(-40, 40)).astype(np.float32)
+            theirs, alike = people[:, marks[:, item]], counts[marks[:, item]]
             for start in range(0, len(curves), step):
-                found[start : start + step, item] += np.log(ratios[start : start + step] @ theirs) @ counts
+                found[start : start + step, item] += np.log(ratios[start : start + step] @ theirs) @ alike
     return found
 
 
