@@ -133,7 +133,7 @@ def test_ninety_percent_intervals_cover_the_truth(method):
 
 @pytest.mark.parametrize("method", ["bayes", "mml"])
 def test_odd_items_are_named(bayes, method):
-    table = simulate(200, 12)[0]
+    table = simulate(800, 20)[0]
     table[:, 0], table[:, 1], table[:, 2] = 1, 1 - table[:, 1], np.nan
     result = bayes.json(f"irt-fit --method {method}", text(table))
     for said, warning in zip(
