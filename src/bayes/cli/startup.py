@@ -1,10 +1,12 @@
 """Importing the libraries takes longer than any homework problem, so the parts never used are put off."""
 
-import importlib.util
+import importlib
 import os
 import sys
 from types import ModuleType
 from typing import Any
+
+_NUMPY_EXTRAS = ("testing", "f2py", "ma", "polynomial", "random", "char", "ctypeslib")
 
 
 def prepare_libraries(threads: bool) -> None:
@@ -14,22 +16,21 @@ def prepare_libraries(threads: bool) -> None:
     if not threads:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import numpy
+    import scipy
 
-    # scipy touches every attribute of numpy, which would import these.
-    for name in ("testing", "f2py", "ma", "polynomial", "random", "char", "ctypeslib"):
-        if name not in vars(numpy):
-            setattr(numpy, name, _deferred(f"numpy.{name}"))
+    # scipy touches every attribute of numpy, which would import these; and some commands never call scipy.special.
+    for package, names in ((numpy, _NUMPY_EXTRAS), (scipy, ("special",))):
+        for name in set(names) - vars(package).keys():
+            setattr(package, name, _Deferred(f"{package.__name__}.{name}"))
     # plotext builds its interactive manual on import.
     manual: Any = ModuleType("plotext._doc.doc")
     manual.docs = None
     sys.modules.setdefault(manual.__name__, manual)
 
 
-def _deferred(name: str) -> ModuleType:
-    """A module that is imported when one of its attributes is first used."""
-    spec = importlib.util.find_spec(name)
-    assert spec is not None and spec.loader is not None
-    spec.loader = importlib.util.LazyLoader(spec.loader)
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+class _Deferred(ModuleType):
+    """Stands for a module until one of its attributes is used. importlib's LazyLoader is not safe in threads."""
+
+    def __getattr__(self, name: str) -> Any:
+        value = vars(self)[name] = getattr(importlib.import_module(self.__name__), name)
+        return value

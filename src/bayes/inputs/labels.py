@@ -15,7 +15,7 @@ def is_missing(text: str) -> bool:
 
 def fold(text: str) -> str:
     """Without case, width and stray spaces."""
-    return " ".join(normalize("NFKC", text).split()).casefold()
+    return " ".join((text if text.isascii() else normalize("NFKC", text)).split()).casefold()
 
 
 class Labels:

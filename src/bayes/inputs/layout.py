@@ -140,7 +140,7 @@ def _delimiter(lines: list[str], whole: bool, hints: Hints) -> str:
 def _table_start(rows: list[Row], width: int, delimiter: str, hints: Hints) -> int:
     """How many rows are titles."""
     named = {fold(name) for name in hints.named if not is_number(name)}
-    for index, row in enumerate(rows[:50]):
+    for index, row in enumerate(rows[:50] if named else ()):
         if named & set(map(fold, row.cells)) and width - 1 <= len(row.cells):
             if not any(len(above.cells) == width and all(map(is_numeric, above.cells)) for above in rows[:index]):
                 return index
@@ -185,10 +185,10 @@ def _is_header(first: Row, body: list[Row], hints: Hints) -> bool | None:
         return hints.header
     cells = [cell.strip() for cell in first.cells]
     named = {fold(name) for name in hints.named if not (name.isdecimal() and len(name) < 9 and int(name) <= len(cells))}
-    if named & set(map(fold, cells)) or (body and len(cells) > 1 and not cells[0]):
+    if (named and named & set(map(fold, cells))) or (body and len(cells) > 1 and not cells[0]):
         return True
     text = [column for column, cell in enumerate(cells) if not hints.is_value(cell) and not is_missing(cell)]
-    numbers = [cell for cell in cells if is_numeric(cell)]
+    numbers = [] if len(text) == len(cells) else [cell for cell in cells if is_numeric(cell)]
     if not body:
         if isinstance(hints.labels, Outcomes) and hints.labels.spell_out(cells[0]) != [cells[0]]:
             return False

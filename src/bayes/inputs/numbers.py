@@ -96,7 +96,7 @@ def parse(text: str) -> Fraction | float | None:
 
 def is_number(text: str) -> bool:
     """Whether it is written as one, be it allowed or not."""
-    text = text.translate(_PLAIN).strip()
+    text = (text if text.isascii() else text.translate(_PLAIN)).strip()
     return bool(_NUMBER.fullmatch(text) or _SPECIAL.fullmatch(text))
 
 

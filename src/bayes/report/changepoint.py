@@ -180,7 +180,8 @@ class ChangeReport:
                 for j, (mode, _, low, high) in enumerate(self._places)
             ]
             yield Table(
-                ["change", self.read.time_name, "probability", f"{style.percent(found.parameters.level)} ETI"], rows
+                ["change", self.read.time_name, "probability", f"{style.percent(found.parameters.level)} equal-tailed"],
+                rows,
             )
         yield parameter_table(found.parameters, style)
         if style.pictures:

@@ -105,7 +105,16 @@ class Diagnosis:
             for row in shown
         ]
         first = "worst first" if order is worst else "parameter"
-        header = [first, "mean", "sd", f"{style.percent(self.parameters.level)} ETI", "MCSE", "R-hat", "bulk", "tail"]
+        header = [
+            first,
+            "mean",
+            "sd",
+            f"{style.percent(self.parameters.level)} equal-tailed",
+            "MCSE",
+            "R-hat",
+            "bulk",
+            "tail",
+        ]
         yield Table(header, rows, len(order) - len(rows))
         if style.pictures:
             yield from (trace_plot(draws, row, self.chain_names) for row in worst[:_TRACES] if not checks.constant[row])

@@ -92,7 +92,14 @@ def _blocks(fit: Hierarchy, names: list[str], echo: str, seed: int, style: Style
         ]
         for i, sd in enumerate(groups.sd[:shown].tolist())
     ]
-    header = ["group", "data", "no pooling", "partial", f"{style.percent(fit.parameters.level)} ETI", "shrinkage"]
+    header = [
+        "group",
+        "data",
+        "no pooling",
+        "partial",
+        f"{style.percent(fit.parameters.level)} equal-tailed",
+        "shrinkage",
+    ]
     if isinstance(family, Estimates):
         header[1:3], rows = ["no pooling", "se"], [[row[0], row[2], row[1][2:], *row[3:]] for row in rows]
     yield Table(header, rows, len(names) - shown)

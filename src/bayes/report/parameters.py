@@ -87,7 +87,7 @@ def parameter_table(
     """`extra` columns have a cell for every parameter. `rows` chooses and orders the parameters."""
     checks, extra = parameters.diagnostics, extra or {}
     rows = range(len(parameters.names)) if rows is None else rows
-    header = ["parameter", "mean", "sd", f"{style.percent(parameters.level)} ETI", *extra]
+    header = ["parameter", "mean", "sd", f"{style.percent(parameters.level)} equal-tailed", *extra]
     cells = [
         [
             parameters.names[row],

@@ -9,6 +9,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import log_sum
 
+_SAFE_EXPONENT = 600
 UNRELIABLE = 0.4  # a pointwise p_waic above this, from Vehtari, Gelman and Gabry (2017)
 
 
@@ -31,7 +32,10 @@ class Waic:
         """From a matrix, [draw, observation]."""
         means = log_likelihood.mean(axis=0)
         centred = log_likelihood - means
-        return cls(len(log_likelihood), log_sum(log_likelihood), means, np.einsum("ij,ij->j", centred, centred))
+        squares = np.einsum("ij,ij->j", centred, centred)
+        if squares.max() < _SAFE_EXPONENT**2:  # the mean then serves as the shift, which saves two passes
+            return cls(len(centred), means + np.log(np.exp(centred, out=centred).sum(axis=0)), means, squares)
+        return cls(len(centred), log_sum(log_likelihood), means, squares)
 
     @classmethod
     def over_draws(cls, parts: Iterable["Waic"]) -> "Waic":

@@ -10,7 +10,8 @@ from bayes.distributions.base import Univariate
 from bayes.distributions.counts import Binomial
 from bayes.report.blocks import Step
 from bayes.report.summaries import label
-from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, result, step, with_data
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, with_data
+from bayes.tutor.writing import operand, result, step
 
 _SHOWN = 6  # categories
 

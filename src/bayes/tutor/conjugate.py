@@ -19,8 +19,9 @@ from bayes.report.outcome import Outcome
 from bayes.report.style import Style
 from bayes.report.summaries import Cells, event_label, label
 from bayes.report.tree import Keys, at
-from bayes.tutor.lesson import Change, Lesson, Problem, Working, operand, overridden, result, step, with_posteriors
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, overridden, with_posteriors
 from bayes.tutor.slips import Slip, Tree, Tutor, each, last_name, misreadings, renamed, reruns
+from bayes.tutor.writing import operand, result, step
 
 _LISTED_CATEGORIES = 6
 

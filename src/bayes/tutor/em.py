@@ -13,8 +13,8 @@ from bayes.report.blocks import Formula, Note, Step, Table
 from bayes.report.em import em_tree
 from bayes.report.style import Style
 from bayes.report.tree import Keys, at
-from bayes.tutor.lesson import operand, result, step
 from bayes.tutor.slips import Slip, Tree, Tutor, last_name, misread_spreads, mistaken_spreads, reruns, together
+from bayes.tutor.writing import operand, result, step
 
 _SHOWN = 8  # points
 

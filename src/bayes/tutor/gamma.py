@@ -15,18 +15,8 @@ from bayes.distributions.gamma import Gamma
 from bayes.distributions.normal import Normal
 from bayes.report.blocks import Step
 from bayes.report.summaries import label
-from bayes.tutor.lesson import (
-    Change,
-    Lesson,
-    Problem,
-    Working,
-    operand,
-    result,
-    step,
-    with_data,
-    with_posteriors,
-    with_priors,
-)
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, with_data, with_posteriors, with_priors
+from bayes.tutor.writing import operand, result, step
 
 
 def rate_changes() -> Iterator[Change]:

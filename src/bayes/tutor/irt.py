@@ -13,8 +13,8 @@ from bayes.report.blocks import Note, Step, Table
 from bayes.report.irt import ability_tree, chances_tree
 from bayes.report.style import Style
 from bayes.report.tree import Keys, at
-from bayes.tutor.lesson import operand, result, step
 from bayes.tutor.slips import Slip, Slips, Tree, Tutor, each, misread_spreads, reruns, together
+from bayes.tutor.writing import operand, result, step
 
 _SHOWN = 6  # rows
 _SCALINGS = ("1", "1.7", "1.702")

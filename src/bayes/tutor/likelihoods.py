@@ -14,8 +14,8 @@ from bayes.distributions.arrays import Array, real
 from bayes.inputs.observations import Observed
 from bayes.models.rule import Likelihoods
 from bayes.report.style import Style
-from bayes.tutor.lesson import operand
 from bayes.tutor.slips import mistaken_spreads
+from bayes.tutor.writing import operand
 
 SHOWN = 8  # hypotheses, or factors of a product
 

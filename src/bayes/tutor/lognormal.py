@@ -8,7 +8,8 @@ from bayes.conjugate.lognormal import LogNormalModel, exponentiated
 from bayes.distributions.arrays import Array, log
 from bayes.distributions.base import Univariate
 from bayes.report.blocks import Step
-from bayes.tutor.lesson import Change, Lesson, Problem, Working, step
+from bayes.tutor.lesson import Change, Lesson, Problem, Working
+from bayes.tutor.writing import step
 
 
 @dataclass(frozen=True)

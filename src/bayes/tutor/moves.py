@@ -9,8 +9,8 @@ from bayes.report.moves import move_cells, moves_tree
 from bayes.report.style import Style
 from bayes.report.tree import Keys, at
 from bayes.sampling.acceptance import Moves
-from bayes.tutor.lesson import operand, result, step
 from bayes.tutor.slips import Slip, Tree, Tutor, each, reruns, together
+from bayes.tutor.writing import operand, result, step
 
 _SHOWN = 5  # moves
 

@@ -17,20 +17,9 @@ from bayes.distributions.normal import Normal
 from bayes.report.blocks import Step
 from bayes.report.summaries import label
 from bayes.tutor.gamma import rate_changes, variance_mean
-from bayes.tutor.lesson import (
-    Change,
-    Lesson,
-    Problem,
-    Working,
-    operand,
-    overridden,
-    result,
-    step,
-    with_data,
-    with_posteriors,
-    with_priors,
-)
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, overridden, with_data, with_posteriors, with_priors
 from bayes.tutor.slips import mistaken_spreads
+from bayes.tutor.writing import operand, result, step
 
 _ONE_VALUE: Change = (
     "n-ignored",

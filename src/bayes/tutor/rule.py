@@ -11,9 +11,9 @@ from bayes.report.blocks import Note, Step
 from bayes.report.rule import rule_table, rule_tree
 from bayes.report.style import Style
 from bayes.report.tree import Keys, at
-from bayes.tutor.lesson import operand, result, step
 from bayes.tutor.likelihoods import SHOWN, Origin
 from bayes.tutor.slips import Slip, Tree, Tutor, renamed, reruns, together
+from bayes.tutor.writing import operand, result, step
 
 
 def rule_tutor(weighing: Weighing, origin: Origin) -> Tutor:

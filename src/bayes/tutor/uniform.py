@@ -10,7 +10,8 @@ from bayes.distributions.base import Univariate
 from bayes.distributions.pareto import UniformPareto
 from bayes.report.blocks import Step
 from bayes.report.summaries import label
-from bayes.tutor.lesson import Change, Lesson, Problem, Working, result, step, with_data
+from bayes.tutor.lesson import Change, Lesson, Problem, Working, with_data
+from bayes.tutor.writing import result, step
 
 _CERTAIN = 1e15  # a shape at which the bound is as good as known
 

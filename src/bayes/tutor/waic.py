@@ -8,8 +8,8 @@ from bayes.report.blocks import Formula, Note, Step, Table
 from bayes.report.style import Style
 from bayes.report.tree import Keys
 from bayes.selection.waic import Waic
-from bayes.tutor.lesson import operand, result, step
 from bayes.tutor.slips import Slip, Tree, Tutor
+from bayes.tutor.writing import operand, result, step
 
 _SHOWN = 8  # observations
 _SCALED = {("waic",), ("elpd_waic",), ("per_observation",), ("gibbs", "waic")}

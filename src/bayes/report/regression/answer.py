@@ -102,7 +102,9 @@ def _blocks(result: Regression, validation: Validation, forecast: Forecast | Non
         shown, rough = range(1, 1 + style.head(width - 1)), words.rough(style)
         ratios = np.column_stack([parameters.median, parameters.eti])
         cells = [[parameters.names[row], *_ratio_cells(ratios[row], rough)] for row in shown]
-        yield Table(["term", f"{kind} ratio", f"{style.percent(result.level)} ETI"], cells, width - 1 - len(cells))
+        yield Table(
+            ["term", f"{kind} ratio", f"{style.percent(result.level)} equal-tailed"], cells, width - 1 - len(cells)
+        )
     if style.pictures and width > 1:
         yield coefficient_plot(result, style)
     yield Note([*words.fit_sentences(result, style), *words.shift_sentences(result, style)[:3]])

@@ -111,8 +111,8 @@ def _prior_sentence(result: Regression, style: Style) -> str:
     parts = ["flat for the intercept and the coefficients"]
     if kind != "flat":
         centre, sd = map(number, tree["intercept"].values())
-        parts = [f"Normal({centre}, sd {sd}) for the intercept at the predictors' means"]
-        tails = f", times Normal(0, sd {WEAK_SCALE}), in units of {unit}"
+        parts = [f"Normal({centre}, sd={sd}) for the intercept at the predictors' means"]
+        tails = f", times Normal(0, sd={WEAK_SCALE}), in units of {unit}"
         if kind == "horseshoe":
             slopes = f"horseshoe with a half-Cauchy(0, {number(scale)}) global scale{tails}"
         elif scale is None:
