@@ -72,9 +72,12 @@ class Continuous(Univariate):
     def quantile(self, p: Numbers) -> Array:
         return self.floats.from_line(self.floats.line_quantile(*both_tails(p)))
 
+    def _line_start(self, tail: Array, upper: Array) -> Array:
+        return real(np.fmax(np.fmin(self.line_guess(tail, upper), 700), -700))
+
     def line_quantile(self, tail: Array, upper: Array) -> Array:
         """Newton's method on the log tail, which is concave in u and so converges from any start."""
-        u = np.fmax(np.fmin(self.line_guess(tail, upper), 700), -700)
+        u = self._line_start(tail, upper)
         for _ in range(200):
             below, above = self.line_log_tails(u)
             reached = np.where(upper, above, below)
@@ -135,7 +138,7 @@ class Skewed(Continuous):
     def line_level_ends(self, outside: Array) -> Array:
         """The two points of equal density that leave this much mass outside them, by Newton's method."""
         turn = self.line_turn
-        ends = self.line_quantile(outside / 2, np.array([[False], [True]]))
+        ends = self._line_start(outside / 2, np.array([[False], [True]]))
         sides = np.array([[-1], [1]])
         ends = np.where((ends - turn) * sides > 0, ends, turn + sides * np.minimum(ends[1] - ends[0], 1) / 2)
         for _ in range(200):
@@ -150,6 +153,6 @@ class Skewed(Continuous):
             # Each end stays on its own side of the turn, and at most triples its distance from it.
             reach = ends - turn
             ends = turn + reach * np.fmax(np.fmin(1 + step / reach, 3), 0.25)
-            if not (abs(step) > 1e-7 * abs(reach)).any():
+            if not (abs(step) > 1e-6 * abs(reach)).any():
                 break
         return ends

@@ -36,10 +36,15 @@ def log_sum(x: Array, axis: int = 0) -> Array:
 
 def stirling(a: Array) -> Array:
     """a·log a − a − log Γ(a), by Stirling's series where the three would cancel."""
+
+    def directly(small: Array) -> Array:
+        return real(small * (np.log(small) - 1) - special.gammaln(small))
+
+    if np.all(small := a < 40):
+        return directly(a)
     inverse = 1 / (a * a)
     result = real((np.log(a) - LOG_2PI) / 2 - (1 / 12 - (1 / 360 - inverse / 1260) * inverse) / a)
-    if len(small := np.asarray(a)[direct := a < 40]):
-        result[direct] = small * (np.log(small) - 1) - special.gammaln(small)
+    result[small] = directly(np.asarray(a)[small])
     return result
 
 
@@ -101,10 +106,12 @@ def beta_log_tails(a: Array, b: Array, u: Array) -> tuple[Array, Array]:
 
 def gamma_log_tails(a: Array, u: Array) -> tuple[Array, Array]:
     """log P(X ≤ x) and log P(X > x) for Gamma(a, 1)."""
-    a, u = np.broadcast_arrays(a, u)
     x = a * np.exp(u)
     below, above = special.gammainc(a, x), special.gammaincc(a, x)
     lower, upper = np.log(below), np.log(above)
+    if (np.minimum(below, above) > 1e-4).all() and (x > 1e-290).all():
+        return lower, upper
+    a, u = np.broadcast_arrays(a, u)
     # scipy cuts its series short in the lower tail of a large shape: by 4% at 1e7.
     if (far := (below < np.where(a > 1e4, 1e-4, _SMALLEST_TRUSTED)) | (x < 1e-290)).any():
         scaled = x[far] / _GAMMA_AS_BETA

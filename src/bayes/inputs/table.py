@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bayes.inputs.blocks import BlockParser, Parsed
 
 _THREADS = 2
+_BLOCKS_AHEAD = 6  # enough to keep them busy while the first batch imports the mathematics
 _HEAD_LINES = 8
 
 
@@ -196,7 +197,7 @@ class TextTable(Table):
         blocks = chain(["\n".join([*self._head[line - 1 :], ""]).encode()], self._blocks)
         with ThreadPoolExecutor(_THREADS) as pool:
             ahead = ((block, pool.submit(parser, block)) for block in blocks)
-            queue = deque(islice(ahead, _THREADS + 1))
+            queue = deque(islice(ahead, _BLOCKS_AHEAD))
             while queue:
                 block, future = queue.popleft()
                 queue.extend(islice(ahead, 1))
