@@ -49,3 +49,9 @@ def test_latex_compiles(bayes, tmp_path):
         ["pdflatex", "-halt-on-error", "set.tex"], cwd=tmp_path, capture_output=True, text=True, errors="replace"
     )
     assert done.returncode == 0, done.stdout[-800:]
+
+
+def test_a_columns_name_is_no_mathematics(bayes):
+    text = bayes.text("regress --y y/z --format latex", "a_b,y/z\n1,2\n2,4.1\n3,5.8\n4,8.3\n")
+    assert r"a\_b" in text
+    assert r"\frac{y}" not in text

@@ -104,7 +104,7 @@ class BlockParser:
         codes = np.frombuffer(block, np.uint8)
         count = int(np.count_nonzero(codes == 10))
         has_text = codes.max(initial=0) > 64
-        if self._repeated or (self._aligned and b'"' in block) or (has_text and self._has_odd_text(block)):
+        if self._repeated or (self._aligned and b'"' in block) or (has_text and self._has_odd_text(block, codes)):
             return count, None
         if not self._aligned and not (self._layout.stan and b"#" in block):
             parsed = self._parse(block, range(count), has_text)
@@ -112,11 +112,15 @@ class BlockParser:
                 return count, parsed
         return count, self._parse(*self._tidy(block), has_text)
 
-    def _has_odd_text(self, block: bytes) -> bool:
+    def _has_odd_text(self, block: bytes, codes: Array) -> bool:
+        """Whether a row may be a total. Raises an error if the block is not UTF-8."""
         if not block.isascii():
             block.decode()
-        lower = block.lower()
-        return self._layout.width > 1 and any(word in lower for word in _TOTALS) and bool(_TOTAL.search(lower))
+        # Each word's first letters are sought with numpy, which is quicker here and lets the other thread run.
+        lower = codes | 32
+        starts = {bytes(code | 32 for code in word[:3]) for word in _TOTALS}
+        found = (((lower[:-2] == a) & (lower[1:-1] == b) & (lower[2:] == c)).any() for a, b, c in starts)
+        return self._layout.width > 1 and any(found) and bool(_TOTAL.search(block.lower()))
 
     def _may_have_blank_rows(self, parsed: Parsed, codes: Array) -> bool:
         def has_gap(column: Any) -> bool:

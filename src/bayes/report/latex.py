@@ -104,7 +104,7 @@ def _table(table: Table) -> Iterator[str]:
             + "}"
         )
         if any(table.header):
-            yield " & ".join(escaped(table.header[column]) for column in part) + r" \\ \hline \endhead"
+            yield " & ".join(escaped(table.header[column]) for column in part) + r" \\ \hline"
         for row in table.rows:
             yield " & ".join([escaped(row[0]), *(_cell(row[column]) for column in part[1:])]) + r" \\"
         yield r"\end{longtable}}"

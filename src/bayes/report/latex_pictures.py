@@ -39,7 +39,7 @@ def picture(block: Picture, escaped: Callable[[str], str]) -> Iterator[str]:
                     for (a, b), (c, d) in pairwise(points)
                 ]
             elif series.kind in ("shade", "stems"):
-                thickness = 0.3 if series.kind == "shade" or series.variant else 1.5
+                thickness = 0.3 if series.kind == "shade" or series.variant or len(points) > 60 else 1.5
                 key = f"\\rule{{{thickness}pt}}{{6pt}}"
                 body += [_rule(a, 0, thickness, b) for a, b in points]
             else:

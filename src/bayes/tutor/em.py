@@ -111,7 +111,12 @@ def _steps(steps: Steps, style: Style) -> Iterator[Step]:
         if mean == mean:
             sd = updated.sds[k - 1]
             centre = f"({style.number(mean, sd)})" if mean < 0 else style.number(mean, sd)
-            lines.append(f"μ_{k} = ({total(' × {}')}) / {size} {result(style, mean, sd)}")
-            squares = total(f" × ({{}} − {centre})²")
-            lines.append(f"σ_{k}² = ({squares}) / {size} {result(style, updated.variances[k - 1])}")
+            variance = updated.variances[k - 1]
+            sums = mean * shares.sum(), variance * shares.sum()
+            lines += [
+                f"Σγx = {total(' × {}')} {result(style, sums[0])}",
+                f"μ_{k} = {operand(style, sums[0])}/{size} {result(style, mean, sd)}",
+                f"Σγ(x − μ_{k})² = {total(f' × ({{}} − {centre})²')} {result(style, sums[1])}",
+                f"σ_{k}² = {operand(style, sums[1])}/{size} {result(style, variance)}",
+            ]
         yield step(f"M step: component {k}", "Each point counts by its responsibility." * (k == 1), *lines)

@@ -11,7 +11,7 @@ from bayes.models.regression.analysis import Regression
 from bayes.models.regression.data import Rows
 from bayes.models.regression.prediction import Predictions
 from bayes.report.answer import Answer
-from bayes.report.blocks import Block, Formula, Heading, Note, Table
+from bayes.report.blocks import Block, Heading, Note, Table
 from bayes.report.parameters import (
     convergence_warnings,
     parameter_records,
@@ -88,7 +88,7 @@ def _blocks(result: Regression, validation: Validation, forecast: Forecast | Non
         yield from verdict_blocks(result.fit.draws)
     terms = list(map(data.coding.term_name, range(len(data.coding.terms))))
     yield Heading(f"{_TITLES[data.family]} regression of {data.outcome} on {some(terms, 4) if terms else 'no terms'}")
-    yield Formula([_equation(result, words.rough(style))])
+    yield Note([_equation(result, words.rough(style))])  # no Formula: the columns' names must stay text
     spread = [""] * (len(parameters.names) - width)
     extra = {"P(>0)": [*map(_chance, result.p_positive), *spread]}
     if width > 2:
