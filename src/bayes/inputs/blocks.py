@@ -74,6 +74,8 @@ def allowed_floats(array: Any, field: Field, columns: Any = None, width: int = 1
     if columns is not None:
         values = values.reshape(-1, width)[:, columns]
         absent = None if absent is None else absent.reshape(-1, width)[:, columns]
+    if absent is None and (array.type == pa.int64() or not field.kind.whole):  # the extremes then settle it
+        return values if field.kind.holds(np.array([values.min(), values.max()])).all() else None
     allowed = field.kind.holds(values)
     return values if (allowed | absent if absent is not None and field.optional else allowed).all() else None
 
