@@ -83,7 +83,7 @@ class Dialect:
     ) -> "AbstractContextManager[Table]":
         """`named` are the columns that will be asked for by name, and `labels` the values if not numbers."""
         from bayes.inputs.layout import Hints
-        from bayes.inputs.table import open_table
+        from bayes.inputs.opening import open_table
 
         flags.at_most_one(header=self.header, no_header=self.no_header)
         header = self.header if self.header or self.no_header else None

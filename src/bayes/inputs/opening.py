@@ -1,0 +1,29 @@
+"""Any file or pipe, as the kind of table that it is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bayes.errors import InputError
+from bayes.inputs import source as sources
+from bayes.inputs.layout import Hints
+from bayes.inputs.source import open_source
+from bayes.inputs.table import Table
+from bayes.inputs.text_table import TextTable
+
+
+@contextmanager
+def open_table(path: str, hints: Hints) -> Iterator[Table]:
+    """A path, or "-" for stdin. An input error raised within is given the file's name."""
+    with open_source(path) as source:
+        start = source.stream.read(sources.HEAD_BYTES)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise InputError(f"{source.name} is a spreadsheet or a zip archive. Save the sheet as CSV, or unpack it.")
+        try:
+            if start.startswith(b"PAR1") and not start[4:5].isalnum():
+                from bayes.inputs.parquet import ParquetTable
+
+                yield ParquetTable(source, start, hints)
+            else:
+                yield TextTable(source, start, hints)
+        except InputError as error:
+            raise type(error)(f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}") from None
