@@ -72,6 +72,7 @@ def test_a_table_equals_its_totals(bayes):
         ("--success 3 2 --trials 2 2", None, "--trials 2"),
         ("--total 1 2 --exposure 1 1", None, "--model poisson"),
         ("--model normal --n 1 5 --sample-mean 1 2 --sample-sd 0 1", None, "'A' is improper"),
+        ("--by arm", "arm,won\n-,\na,1\nb,0\n", "'-' is missing"),
         ("", "arm,won\na,1\nb,0\n", "--by"),
     ],
 )

@@ -97,6 +97,7 @@ def test_a_file_as_people_save_it_gives_the_clean_answer(bayes, flags, text):
         ("poisson --column count", "day,count\n1,1,200\n2,1,300\n", "thousands"),
         ("poisson --column count", "day,count\n1,8\n2,12\nTotal calls,20\n", "line 4"),
         ("poisson --column count", "day,count\n1,8\n2,12\n,20\n", "total"),
+        ("beta --by g --column y", "g,kg,y\n,-,\na,1,1\nb,2,0\n", "units"),
         ("poisson", "$10\n20\n30\n", "--header"),
         ("poisson", "8 kg\n9 kg\n10\n11\n12\n", "line 1"),
         ("beta", "heads\n0\n1\n", "--header"),
@@ -264,3 +265,8 @@ def test_a_sequence_for_rule(bayes):
     for line in ("--likelihood 0.5 1 --likelihood 0.5 1", "--values 0.5 1 --data HH"):
         steps = bayes.json(f"rule {line} --sequential")["sequence"]
         assert [step["hypotheses"][1]["posterior"] for step in steps] == pytest.approx([2 / 3, 4 / 5])
+
+
+@pytest.mark.parametrize("twin", ["North", "north."])
+def test_labels_that_are_nearly_one_are_named(bayes, twin):
+    assert f"'{twin}'" in bayes.json("poisson --by g", f"g,n\nnorth,1\n{twin},2\n")["warnings"][0]

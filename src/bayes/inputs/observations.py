@@ -69,6 +69,8 @@ def from_table(
     keys = [Field(column, names) for column, names in zip(by, grouping.parts, strict=True)] if grouping else []
     observed = reduced(table.batches(fields + keys), reduce, grouping, sequential)
     groups = grouping.names if grouping else None
+    if groups and "" in groups and not observed.data.n[groups.index("")]:
+        raise InputError("a row has neither a --by label nor a value. Delete it; it may be a row of units.")
     return replace(
         observed,
         source=_source(table, fields, all_missing=bool(observed.missing.any() and not observed.data.n.any())),
@@ -153,8 +155,11 @@ def case_warnings(names: list[str], kind: str) -> tuple[str, ...]:
     """Case may matter (genotypes AA and Aa), so such labels stay apart; but it is often a slip."""
     seen: dict[str, str] = {}
     for name in names:
-        if (twin := seen.setdefault(fold(name), name)) != name:
-            return (f"{kind} {quote(twin)} and {quote(name)} differ only in case or spacing, and are kept apart.",)
+        if (twin := seen.setdefault(fold(name).rstrip("."), name)) != name:
+            return (
+                f"{kind} {quote(twin)} and {quote(name)} differ only in case, spacing or a full stop, and are "
+                "kept apart.",
+            )
     return ()
 
 

@@ -11,6 +11,7 @@ from bayes.cli.priors import continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.variants import EventLists, Names, SampleLists, Sizes, TrialLists
 from bayes.errors import InputError
+from bayes.inputs.numbers import quote
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
@@ -74,6 +75,9 @@ def ab(
         raise InputError(
             f"ab compares 2 to {MOST_VARIANTS:,} variants, not {len(observed.data):,}. Correct the lists or --by."
         )
+    if (lost := (observed.data.n == 0) & (observed.missing > 0)).any():  # it would compete on its prior alone
+        name = quote((observed.groups or [])[int(lost.argmax())])
+        raise InputError(f"--by: every value of the variant {name} is missing. Fill some in, or delete its rows.")
     analysis: Analysis[Any, Any] = Analysis(pair, priors.beliefs, observed.data, Inquiry(Questions(level)))
     require_proper(analysis, observed)
     return ab_answer(analysis, observed, priors.notes[0], minimize)
