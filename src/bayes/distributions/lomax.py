@@ -1,27 +1,15 @@
 """Lomax(shape, scale): P(X > x) = (1 + x/scale)^(−shape). An exponential wait whose rate is gamma."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from bayes.distributions.arrays import Array, log, ratio, real
+from bayes.distributions.arrays import Array, ratio, real
 from bayes.distributions.continuous import Skewed
+from bayes.distributions.pareto import PowerTailed
 from bayes.distributions.special import log1mexp
 
 
-@dataclass(frozen=True, eq=False)
-class Lomax(Skewed):
-    """u is log(x/scale)."""
-
-    shape: Array
-    scale: Array
-
+class Lomax(PowerTailed, Skewed):
     family = "lomax"
-    support = (0, np.inf)
-
-    @property
-    def proper(self) -> Array:
-        return (self.shape > 0) & (self.scale > 0)
 
     @property
     def mean(self) -> Array:
@@ -35,17 +23,8 @@ class Lomax(Skewed):
     def mode(self) -> Array:
         return 0 * self.scale
 
-    def to_line(self, x: Array) -> Array:
-        return log(x / self.scale)
-
-    def from_line(self, u: Array) -> Array:
-        return real(self.scale * np.exp(u))
-
     def line_log_density(self, u: Array) -> Array:
         return real(np.log(self.shape) - np.logaddexp(0, -u) - self.shape * np.logaddexp(0, u))
-
-    def line_log_stretch(self, u: Array) -> Array:
-        return real(np.log(self.scale) + u)
 
     def line_log_tails(self, u: Array) -> tuple[Array, Array]:
         above = -self.shape * np.logaddexp(0, u)

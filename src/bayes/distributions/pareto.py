@@ -10,18 +10,32 @@ from bayes.distributions.special import log1mexp
 
 
 @dataclass(frozen=True, eq=False)
-class Pareto(Continuous):
-    """P(X > x) = (scale/x)^shape from the scale upwards. u is log(x/scale), with no mass below 0."""
+class PowerTailed(Continuous):
+    """A positive x whose upper tail falls as x^(−shape). u is log(x/scale)."""
 
     shape: Array
     scale: Array
 
-    family = "pareto"
     support = (0, np.inf)
 
     @property
     def proper(self) -> Array:
         return (self.shape > 0) & (self.scale > 0)
+
+    def to_line(self, x: Array) -> Array:
+        return log(x / self.scale)
+
+    def from_line(self, u: Array) -> Array:
+        return real(self.scale * np.exp(u))
+
+    def line_log_stretch(self, u: Array) -> Array:
+        return real(np.log(self.scale) + u)
+
+
+class Pareto(PowerTailed):
+    """P(X > x) = (scale/x)^shape from the scale upwards, so there is no mass below u = 0."""
+
+    family = "pareto"
 
     @property
     def mean(self) -> Array:
@@ -35,17 +49,8 @@ class Pareto(Continuous):
     def mode(self) -> Array:
         return self.scale
 
-    def to_line(self, x: Array) -> Array:
-        return log(x / self.scale)
-
-    def from_line(self, u: Array) -> Array:
-        return real(self.scale * np.exp(u))
-
     def line_log_density(self, u: Array) -> Array:
         return np.where(u >= 0, np.log(self.shape) - self.shape * u, -np.inf)
-
-    def line_log_stretch(self, u: Array) -> Array:
-        return real(np.log(self.scale) + u)
 
     def line_log_tails(self, u: Array) -> tuple[Array, Array]:
         above = -self.shape * np.maximum(u, 0)
