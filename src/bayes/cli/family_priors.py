@@ -36,16 +36,12 @@ class BetaPriorFlags(MomentFlags):
     prior_strength: Annotated[Value, flags.number(SHAPE, "α + β, with --prior-mean or --prior-mode.", "K")] = None
 
     def priors(self) -> Priors:
-        import numpy as np
 
         from bayes.distributions.beta import Beta
         from bayes.distributions.fitting import beta_through
 
-        def beta(*shapes: Any) -> Beta:
-            return Beta(*(np.array([shape]) for shape in shapes))
-
         def by_mean(strength: Any) -> Beta:
-            return beta(self.mean_in(FRACTION) * strength, (1 - self.mean_in(FRACTION)) * strength)
+            return Beta.one(self.mean_in(FRACTION) * strength, (1 - self.mean_in(FRACTION)) * strength)
 
         def by_spread() -> Beta:
             widest = self.mean_in(FRACTION) * (1 - self.mean_in(FRACTION))
@@ -63,11 +59,14 @@ class BetaPriorFlags(MomentFlags):
                     f"--prior-strength: a beta of strength {float(self.prior_strength):g} has no peak. "
                     "Give more than 2."
                 )
-            return beta(1 + self.prior_mode * excess, 1 + (1 - self.prior_mode) * excess)
+            return Beta.one(1 + self.prior_mode * excess, 1 + (1 - self.prior_mode) * excess)
 
         return self.resolve(
-            {"uniform": (beta(1, 1), "uniform"), "jeffreys": (beta(Fraction(1, 2), Fraction(1, 2)), "Jeffreys'")},
-            lambda words: beta(*words.read("ALPHA BETA", PRIOR_SHAPE, PRIOR_SHAPE)),
+            {
+                "uniform": (Beta.one(1, 1), "uniform"),
+                "jeffreys": (Beta.one(Fraction(1, 2), Fraction(1, 2)), "Jeffreys'"),
+            },
+            lambda words: Beta.one(*words.read("ALPHA BETA", PRIOR_SHAPE, PRIOR_SHAPE)),
             {
                 ("--prior-mean", SPREAD): by_spread,
                 ("--prior-mean", "--prior-strength"): lambda: by_mean(self.prior_strength),
@@ -138,13 +137,9 @@ class NormalPriorFlags(MomentFlags):
         return spread_kind(self.prior_sd, self.prior_var, self.prior_precision)
 
     def for_mean(self, bare_is_precision: bool) -> Priors:
-        import numpy as np
 
         from bayes.distributions.fitting import normal_through
         from bayes.distributions.normal import Normal
-
-        def normal(*params: Any) -> Normal:
-            return Normal(*(np.array([value]) for value in params))
 
         def typed(words: PriorWords) -> Normal:
             shape = "MEAN sd=S, MEAN var=V or MEAN precision=T"
@@ -152,37 +147,33 @@ class NormalPriorFlags(MomentFlags):
                 mean, *spread = words.read(
                     shape, REAL, named={"sd": POSITIVE, "var": POSITIVE, "precision": NON_NEGATIVE}
                 )
-                return normal(mean, precision_of(*spread))
+                return Normal.one(mean, precision_of(*spread))
             mean, precision = words.read(shape, REAL, NON_NEGATIVE)
             if not bare_is_precision:
                 raise InputError(
                     f"--prior: in {quote(words.typed)} the second number could be an sd or a variance. Write {shape}."
                 )
-            return normal(mean, precision)
+            return Normal.one(mean, precision)
 
-        flat = normal(0, 0), "flat (improper)"
+        flat = Normal.one(0, 0), "flat (improper)"
         ways = {
-            ("--prior-mean", SPREAD): lambda: normal(self.prior_mean, 1 / self.variance),
+            ("--prior-mean", SPREAD): lambda: Normal.one(self.prior_mean, 1 / self.variance),
             ("--prior-quantiles",): lambda: self.through_quantiles(normal_through, REAL),
         }
         return self.resolve({"uniform": flat, "jeffreys": flat}, typed, ways)
 
     def for_both(self) -> Priors:
-        import numpy as np
 
         from bayes.distributions.joint import NormalGamma
-
-        def joint(*params: Any) -> NormalGamma:
-            return NormalGamma(*(np.array([value]) for value in params))
 
         def typed(words: PriorWords) -> NormalGamma:
             if words.named or len(split_numbers(words.bare, "--prior")) == 2:
                 raise InputError(f"--prior: {quote(words.typed)} is a prior for the mean alone. {_NAME_THE_SPREAD}")
-            return joint(*words.read("MEAN KAPPA SHAPE RATE", REAL, PRIOR_SHAPE, _JOINT_SHAPE, NON_NEGATIVE))
+            return NormalGamma.one(*words.read("MEAN KAPPA SHAPE RATE", REAL, PRIOR_SHAPE, _JOINT_SHAPE, NON_NEGATIVE))
 
         flags.refuse(f"gives a prior for the mean alone. {_NAME_THE_SPREAD}", **self.described)
         keywords = {
-            "jeffreys": (joint(0, 0, Fraction(-1, 2), 0), "p(μ, σ²) ∝ 1/σ² (improper)"),
-            "uniform": (joint(0, 0, Fraction(1, 2), 0), "flat in μ and τ (improper)"),
+            "jeffreys": (NormalGamma.one(0, 0, Fraction(-1, 2), 0), "p(μ, σ²) ∝ 1/σ² (improper)"),
+            "uniform": (NormalGamma.one(0, 0, Fraction(1, 2), 0), "flat in μ and τ (improper)"),
         }
         return self.resolve(keywords, typed)

@@ -80,7 +80,6 @@ class TrialFlags:
         return source.summarised(self._typed()) if path is None else whole_if_few(self.columns.aggregated(source, path))
 
     def _typed(self) -> "Trials":
-        import numpy as np
 
         from bayes.conjugate.statistics import Trials
 
@@ -95,7 +94,7 @@ class TrialFlags:
                 f"--success {self.success} and --fail {self.fail} are not --trials {self.trials}. "
                 "Give two of the three."
             )
-        return Trials(np.array([self.success]), np.array([failures]), np.zeros(1))
+        return Trials.one(self.success, failures, 0.0)
 
 
 def observe_outcomes(
@@ -184,7 +183,7 @@ class EventFlags:
             raise InputError("A summary of counts needs --total with --n or --exposure. Add the one that is missing.")
         # How a total splits among several counts is not known, unless there is nothing to split.
         detail = 0.0 if n in (None, 1) or not self.total else np.nan
-        return Counts(*(np.array([value]) for value in (n or Fraction(1), self.total, exposure, detail)))
+        return Counts.one(n or Fraction(1), self.total, exposure, detail)
 
 
 @dataclass(frozen=True)
@@ -234,4 +233,4 @@ class SampleFlags:
                 "With an unknown variance, --n and --sample-mean need --sample-sd. Add it, or give the known --sd."
             )
         squares = np.nan if self.sample_sd is None and count > 1 else (count - 1) * (self.sample_sd or 0) ** 2
-        return Moments(np.array([count]), np.array([mean]), np.array([squares]))
+        return Moments.one(count, mean, squares)

@@ -91,6 +91,11 @@ class Stack:
         for name, column in columns.items():
             vars(self)[name] = column if len(column) == size else np.repeat(column, size, axis=0)
 
+    @classmethod
+    def one(cls, *values: Numbers) -> Self:
+        """A single record, from a number for each field."""
+        return cls(*values)
+
     @cached_property
     def columns(self) -> tuple[Array, ...]:
         return tuple(getattr(self, field.name) for field in fields(self))

@@ -29,7 +29,6 @@ def exponential(
     The prior Gamma(shape, rate) becomes Gamma(shape + n, rate + the total wait); the default is 1/rate.
     --predict 1 is about the next wait.
     """
-    import numpy as np
 
     from bayes.conjugate.exponential import ExponentialModel
     from bayes.conjugate.statistics import Totals
@@ -37,7 +36,7 @@ def exponential(
     from bayes.tutor.gamma import ExponentialLesson
 
     def summary() -> Totals:
-        return Totals(*(np.array([value]) for value in together(n=n, total=total)))
+        return Totals.one(*together(n=n, total=total))
 
     wording = Wording(
         "λ",

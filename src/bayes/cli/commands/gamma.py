@@ -30,7 +30,6 @@ def gamma(
     The prior Gamma(shape, rate) becomes Gamma(shape + n/2, rate + Σ(x − M)²/2); the default is 1/precision.
     --predict N is about the mean of N more values.
     """
-    import numpy as np
 
     from bayes.conjugate.normal_precision import NormalPrecisionModel
     from bayes.conjugate.statistics import Totals
@@ -42,7 +41,7 @@ def gamma(
     model, priors = NormalPrecisionModel(mean), prior.priors(Fraction(0), "∝ 1/τ")
 
     def summary() -> Totals:
-        return Totals(*(np.array([value]) for value in together(n=n, sum_squares=sum_squares)))
+        return Totals.one(*together(n=n, sum_squares=sum_squares))
 
     wording = Wording(
         "τ",

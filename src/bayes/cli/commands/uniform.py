@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
@@ -23,15 +23,14 @@ class ParetoPriorFlags(PriorFlags):
     ] = None
 
     def priors(self) -> Priors:
-        import numpy as np
 
         from bayes.distributions.pareto import Pareto
 
-        def pareto(*params: Any) -> Pareto:
-            return Pareto(*(np.array([value]) for value in params))
-
-        keywords = {"jeffreys": (pareto(0, 0), "∝ 1/θ (improper)"), "uniform": (pareto(-1, 0), "flat (improper)")}
-        return self.resolve(keywords, lambda words: pareto(*words.read("SHAPE SCALE", PRIOR_SHAPE, NON_NEGATIVE)))
+        keywords = {
+            "jeffreys": (Pareto.one(0, 0), "∝ 1/θ (improper)"),
+            "uniform": (Pareto.one(-1, 0), "flat (improper)"),
+        }
+        return self.resolve(keywords, lambda words: Pareto.one(*words.read("SHAPE SCALE", PRIOR_SHAPE, NON_NEGATIVE)))
 
 
 @command(Topic.CONJUGATE, "bayes uniform --prior 2 5 --data 3.2 7.5 6.1 --above 10")
@@ -48,14 +47,13 @@ def uniform(
     The prior Pareto(shape, scale) becomes Pareto(shape + n, max(scale, the largest value)); the default is
     1/bound. --predict 1 is about the next value.
     """
-    import numpy as np
 
     from bayes.conjugate.uniform import Largest, UniformModel
     from bayes.report.outcome import Wording, next_values
     from bayes.tutor.uniform import UniformLesson
 
     def summary() -> Largest:
-        return Largest(*(np.array([value]) for value in together(n=n, largest=largest)))
+        return Largest.one(*together(n=n, largest=largest))
 
     wording = Wording(
         "θ",
