@@ -12,6 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bayes.inputs.cells import Field
+from bayes.inputs.layout import Hints
+from bayes.inputs.numbers import REAL
+from bayes.inputs.opening import open_table
+
 
 @contextmanager
 def blocks_of(size):
@@ -166,6 +171,29 @@ def test_any_dialect_reads_back_the_same_numbers(bayes, seed, delimiter, end, to
     assert len(result["groups"]) == 3
 
 
+@settings(max_examples=80)
+@given(
+    seed=st.integers(0, 10**6),
+    width=st.sampled_from([2, 5, 45]),
+    gap=st.sampled_from(["", "NA", "nan", "-nan"]),
+    spelling=st.sampled_from(["{}", "{}", '"{}"', " {}", "{:+.2e}"]),
+    comma=st.booleans(),
+)
+def test_any_columns_of_a_large_table_of_numbers_read_back(tmp_path_factory, seed, width, gap, spelling, comma):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(80, width)).round(2)
+    values[:, 1:][rng.random((80, width - 1)) < 0.05] = np.nan
+    lines = [";".join(f"c{column}" for column in range(width))]
+    lines += [";".join(gap if x != x else spelling.format(x) for x in row) for row in values.tolist()]
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    path.write_text("\n".join(lines).replace(*(".," if comma else ";,")))
+    one, *several = rng.permutation(width)[: max(width - 2, 2)].tolist()
+    with blocks_of(40 * width), open_table(str(path), Hints()) as table:
+        batch = table.read([Field(tuple(several), REAL), Field(one, REAL)])
+    np.testing.assert_array_equal(batch.columns[0], values[:, several])
+    np.testing.assert_array_equal(batch.columns[1], values[:, one])
+
+
 @settings(max_examples=300)
 @given(
     text=st.text('0123456789.,;\t \n\n\n"#-eHTab%/\r') | st.text() | st.binary(),
@@ -178,7 +206,7 @@ def test_any_text_gives_a_result_or_a_clean_refusal(bayes, text, line, block):
     assert (result.status, bool(result.out)) in ((0, True), (2, False))
 
 
-@pytest.mark.parametrize("bad", ["7,abc", "7,-1", "7,0x10", "7,1.5", "7,inf", "7", "7,1,2", "Total,9"])
+@pytest.mark.parametrize("bad", ["7,abc", "7,-1", "7,0x10", "7,1.5", "7,inf", "7", "7,1,2", "7\n1,2,3", "Total,9"])
 def test_a_late_fault_has_its_true_line(bayes, bad):
     text = "Title\nday,count\n" + '1,8\n\n"x\ny",3\n' * 20 + "1,8\n" * 300 + f"{bad}\n" + "1,8\n" * 100
     with blocks_of(128):

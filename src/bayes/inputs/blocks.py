@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from bayes.inputs.labels import MISSING, Labels
 from bayes.inputs.layout import Layout
 from bayes.inputs.numbers import Domain
 from bayes.inputs.rows import ALIGNED, TOTAL_WORDS, WIDELY_ALIGNED
+from bayes.inputs.unquoted import as_index, bare_numbers, cell_ends
 
 _NULLS = sorted({"".join(case) for word in MISSING for case in product(*({c, c.upper()} for c in word))})
 _LABEL = pa.dictionary(pa.int32(), pa.string())
@@ -62,22 +63,26 @@ def _values(array: Any, dtype: Any) -> Array:
     return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
 
 
-def allowed_floats(array: Any, field: Field, columns: Any = None, width: int = 1) -> Array | None:
-    """A pyarrow array of doubles or integers, as floats with NaN for nulls, if the field allows them all."""
+def floats(array: Any) -> Array:
+    """A pyarrow array of doubles, with NaN for nulls."""
+    values = _values(array, np.float64)
+    if not array.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return np.where(bits[array.offset : array.offset + len(array)], values, np.nan)
+
+
+def allowed(values: Array, field: Field) -> Array | None:
+    """[row, column] in the field's own shape, if it allows them all."""
     assert isinstance(field.kind, Domain)
-    values = _values(array, np.int64 if array.type == pa.int64() else np.float64).astype(float, copy=False)
-    absent = None
-    if array.null_count:
-        bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-        absent = bits[array.offset : array.offset + len(array)] == 0
-        values = np.where(absent, np.nan, values)
-    if columns is not None:
-        values = values.reshape(-1, width)[:, columns]
-        absent = None if absent is None else absent.reshape(-1, width)[:, columns]
-    if absent is None and (array.type == pa.int64() or not field.kind.whole):  # the extremes then settle it
-        return values if field.kind.holds(np.array([values.min(), values.max()])).all() else None
-    allowed = field.kind.holds(values)
-    return values if (allowed | absent if absent is not None and field.optional else allowed).all() else None
+    ends = np.array([values.min(), values.max()])
+    if np.isnan(ends[0]):
+        if not field.optional:
+            return None
+        ends = np.array([np.fmin.reduce(values, None), np.fmax.reduce(values, None)])
+    if not (field.kind.holds(ends) | np.isnan(ends)).all() or (field.kind.whole and (values > np.floor(values)).any()):
+        return None
+    return values[:, 0] if isinstance(field.column, int) else values
 
 
 class BlockParser:
@@ -92,31 +97,29 @@ class BlockParser:
             for field in fields
             for column in field.columns
         }
-        self._integers = {
-            str(column): pa.int64()
-            for field in fields
-            if getattr(field.kind, "whole", False)
-            for column in field.columns
-        }
-        self._wide = len(self._types) >= _WIDE and _LABEL not in self._types.values()
+        place = {column: index for index, column in enumerate(sorted(map(int, self._types)))}
+        self._columns = as_index(list(place))
+        self._places = [as_index([place[column] for column in field.columns]) for field in fields]
+        self._all_numbers = _LABEL not in self._types.values()
         self._repeated = len(self._types) < sum(len(field.columns) for field in fields)
 
     def __call__(self, block: bytes) -> tuple[int, Parsed | None]:
         """The block's number of lines, and its columns if it is plain."""
         codes = np.frombuffer(block, np.uint8)
         count = int(np.count_nonzero(codes == 10))
-        has_text = codes.max(initial=0) > 64
-        if self._repeated or (self._aligned and b'"' in block) or (has_text and self._has_odd_text(block, codes)):
+        if self._repeated or (self._aligned and b'"' in block) or self._has_odd_text(block, codes):
             return count, None
         if not self._aligned and not (self._layout.stan and b"#" in block):
-            parsed = self._parse(block, range(count), has_text)
+            parsed = self._parse(block, range(count))
             if parsed is not None and not self._may_have_blank_rows(parsed, codes):
                 return count, parsed
-        return count, self._parse(*self._tidy(block), has_text)
+        return count, self._parse(*self._tidy(block))
 
     def _has_odd_text(self, block: bytes, codes: Array) -> bool:
         """Whether a row may be a total. Raises an error if the block is not UTF-8."""
-        if not block.isascii():
+        if (highest := codes.max(initial=0)) < ord("A"):
+            return False
+        if highest > 127:
             block.decode()
         # Each word's first letters are sought with numpy, which is quicker here and lets the other thread run.
         lower = codes | 32
@@ -145,13 +148,32 @@ class BlockParser:
             lines = [b"\t".join(line.split()) for line in lines]
         return b"\n".join([*lines, b""]), np.array(kept, dtype=np.intp)
 
-    def _parse(self, block: bytes, offsets: Sequence[int] | Array, has_text: bool) -> Parsed | None:
-        if not len(offsets):
+    def _parse(self, block: bytes, offsets: Sequence[int] | Array) -> Parsed | None:
+        if not len(offsets) or self._has_separators(block):
             return None
-        columns = (self._wide and self._as_one_column(block, len(offsets))) or self._as_table(
-            block, len(offsets), has_text
-        )
+        columns = self._as_matrix(block, len(offsets)) or self._as_table(block, len(offsets))
         return Parsed(columns, offsets) if columns and all(column is not None for column in columns) else None
+
+    def _has_separators(self, block: bytes) -> bool:
+        """Whether a count may be written 1,000 where decimals take a comma."""
+        counts = any(isinstance(field.kind, Domain) and field.kind.whole for field in self.fields)
+        return counts and self.decimal == "," and b",000" in block
+
+    def _as_matrix(self, block: bytes, rows: int) -> list[Any] | None:
+        """Quicker than a table, where only numbers are wanted."""
+        width, bare, wide = self._layout.width, self.decimal == "." and b'"' not in block, len(self._types) >= _WIDE
+        ends = cell_ends(block, self._delimiter, width, rows) if self._all_numbers and (bare or wide) else None
+        if ends is None:
+            return None
+        values = bare_numbers(block, ends, self._columns) if bare else None
+        if values is None and wide:
+            column = np.frombuffer(block, np.uint8).copy()
+            column[ends] = 10
+            if (table := self._read(column, 1, {"0": pa.float64()}, ends.size)) is not None:
+                values = floats(table["0"].chunk(0)).reshape(rows, width)[:, self._columns]
+        if values is None:
+            return None
+        return [allowed(values[:, places], field) for field, places in zip(self.fields, self._places, strict=True)]
 
     def _read(self, block: bytes | Array, width: int, types: dict[str, Any], rows: int) -> Any:
         try:
@@ -170,13 +192,8 @@ class BlockParser:
         # Fewer rows than lines means a quoted line break, or a quote left open.
         return table.combine_chunks() if table.num_rows == rows else None
 
-    def _as_table(self, block: bytes, rows: int, has_text: bool) -> list[Any] | None:
-        table = None
-        if self._integers and not has_text:  # integers parse faster, but pyarrow would take 0x10 for one
-            table = self._read(block, self._layout.width, self._types | self._integers, rows)
-            if table is None:
-                self._integers = {}
-        if table is None and (table := self._read(block, self._layout.width, self._types, rows)) is None:
+    def _as_table(self, block: bytes, rows: int) -> list[Any] | None:
+        if (table := self._read(block, self._layout.width, self._types, rows)) is None:
             return None
         found: list[Any] = []
         for field in self.fields:
@@ -184,39 +201,10 @@ class BlockParser:
             if isinstance(field.kind, Labels):
                 # pyarrow keeps the quotes of a cell that begins with a space.
                 found.append(None if b' "' in block and self._keeps_quotes(arrays[0]) else arrays[0])
-                continue
-            each = [allowed_floats(array, field) for array in arrays]
-            if any(values is None for values in each) or self._has_separators(block, field):
-                return None
-            found.append(each[0] if isinstance(field.column, int) else np.array(each).T)
+            else:
+                found.append(allowed(np.transpose(list(map(floats, arrays))), field))
         return found
 
     @staticmethod
     def _keeps_quotes(array: Any) -> bool:
         return any(text.lstrip().startswith('"') for text in array.dictionary.to_pylist())
-
-    def _has_separators(self, block: bytes, field: Field) -> bool:
-        """Whether a count may be written 1,000 where decimals take a comma."""
-        whole = isinstance(field.kind, Domain) and field.kind.whole
-        return whole and self.decimal == "," and b",000" in block
-
-    def _as_one_column(self, block: bytes, rows: int) -> list[Any] | None:
-        delimiter, width = self._delimiter.encode(), self._layout.width
-        codes = np.frombuffer(block, np.uint8)
-        starts = [0, *np.flatnonzero(codes == 10).tolist()]
-        marks = codes == delimiter[0]
-        if any(np.count_nonzero(marks[a:b]) != width - 1 for a, b in pairwise(starts)):
-            return None
-        table = self._read(
-            codes ^ marks.view(np.uint8) * np.uint8(delimiter[0] ^ 10), 1, {"0": pa.float64()}, rows * width
-        )
-        if table is None:
-            return None
-        return [allowed_floats(table["0"].chunk(0), field, _index(field.column), width) for field in self.fields]
-
-
-def _index(column: int | tuple[int, ...]) -> Any:
-    """As a slice if it can be one, which copies nothing."""
-    if isinstance(column, int):
-        return column
-    return slice(column[0], column[-1] + 1) if column == tuple(range(column[0], column[-1] + 1)) else list(column)

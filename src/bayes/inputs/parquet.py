@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from bayes import progress
 from bayes.errors import InputError
-from bayes.inputs.blocks import Parsed, allowed_floats
+from bayes.inputs.blocks import Parsed, allowed, floats
 from bayes.inputs.cells import EXACT_ROWS, Batch, Field, read_rows
 from bayes.inputs.labels import Labels
 from bayes.inputs.layout import SAMPLE_ROWS, Hints, Layout
@@ -81,12 +81,9 @@ class ParquetTable(Table):
         try:
             # A float32's shortest decimal is what a CSV of it would hold.
             arrays = [_text(array, None) if array.type == pa.float32() else array for array in arrays]
-            each = [allowed_floats(array.cast(pa.float64()), field) for array in arrays]
+            return allowed(np.transpose([floats(array.cast(pa.float64())) for array in arrays]), field)
         except pa.ArrowException:
             return None
-        if any(values is None for values in each):
-            return None
-        return each[0] if isinstance(field.column, int) else np.array(each).T
 
 
 def _text(array: Any, missing: str | None = "") -> Any:
