@@ -110,11 +110,15 @@ class Stack:
     def exact(self) -> bool:
         return is_exact(*self.columns)
 
-    @cached_property
+    @property
     def floats(self) -> Self:
-        if not any(map(is_exact, self.columns)):
-            return self
-        return type(self)(*map(real, self.columns))
+        converted = self._converted
+        return self if converted is None else converted
+
+    @cached_property
+    def _converted(self) -> Self | None:
+        """Never self: that would be a cycle, and keep every batch of a stream in memory."""
+        return type(self)(*map(real, self.columns)) if any(map(is_exact, self.columns)) else None
 
     def alike(self, x: Numbers) -> tuple[Self, Array]:
         """These records and x, both exact if both can be, else both as floats."""
