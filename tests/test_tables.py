@@ -1,7 +1,10 @@
 """The table reader: files as people save them, read cell by cell and by blocks."""
 
+import csv
+import gc
 import gzip
 import io
+import tracemalloc
 from contextlib import contextmanager
 from unittest import mock
 
@@ -298,3 +301,44 @@ def test_a_sequence_for_rule(bayes):
 @pytest.mark.parametrize("twin", ["North", "north."])
 def test_labels_that_are_nearly_one_are_named(bayes, twin):
     assert f"'{twin}'" in bayes.json("poisson --by g", f"g,n\nnorth,1\n{twin},2\n")["warnings"][0]
+
+
+@pytest.mark.parametrize("line", ["poisson --by g", "poisson --exposure-column g", "normal --by g"])
+def test_a_stream_holds_no_more_memory_for_being_longer(bayes, line):
+    def peak(rows):
+        text = "g,x\n" + "1,3\n2,5\n1,4\n2,2\n" * (rows // 4)
+        gc.disable()  # as the program runs
+        tracemalloc.start()
+        try:
+            with blocks_of(2**13):
+                bayes.json(f"{line} --column x", text)
+            return tracemalloc.get_traced_memory()[1] - len(text)
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+
+    peak(10_000)  # the imports
+    assert peak(400_000) < peak(40_000) + 10**6
+
+
+@pytest.mark.parametrize(
+    "asked", ["", "--predict 12 --above 20 --quantile 0.1", "--prior 1 1 --prior 9 2 --prior-weights 1 1"]
+)
+def test_each_of_many_groups_has_the_answers_that_it_has_alone(bayes, asked):
+    counts = np.random.default_rng(3).poisson(2, (2100, 2))
+    text = "g,x\n" + "".join(f"g{group},{x}\n" for group, row in enumerate(counts) for x in row[: 1 + group % 2])
+    groups = bayes.json(f"poisson --by g {asked}", text)["groups"]
+    table = list(csv.DictReader(io.StringIO(bayes.text(f"poisson --by g {asked} --format csv", text))))
+    lines = bayes.text(f"poisson --by g {asked} --no-plot", text).splitlines()
+    for group in (0, 1, 777, 2099):
+        alone = bayes.json(f"poisson {asked} --data {' '.join(map(str, counts[group, : 1 + group % 2]))}")
+        key = "predictive" if "predict" in asked else "posterior"
+        for name in ("mean", "mode", "median", "eti", "hdi"):
+            assert np.array(groups[group][key][name], float) == pytest.approx(
+                np.array(alone[key][name], float), nan_ok=True
+            )
+        assert groups[group][key]["above"][0]["p"] == pytest.approx(alone[key]["above"][0]["p"])
+        row = [row for row in table if row["name"] == f"g{group}"][-1]
+        assert float(row["median"]) == pytest.approx(alone["posterior"]["median"])
+        shown = [line.split() for line in lines if line.startswith(f"g{group} ")][-1]
+        assert float(shown[1 if key == "predictive" else 2]) == pytest.approx(alone[key]["mean"], rel=1e-3)

@@ -104,11 +104,11 @@ class Output:
         if self.get is None:
             return to_json(tree, indent=sys.stdout.isatty()) + b"\n"
         value = self.pick(tree)
-        return _raw(f"{value}\n") if isinstance(value, str) else to_json(value) + b"\n"
+        return _raw(f"{value}\n".encode(errors="replace")) if isinstance(value, str) else to_json(value) + b"\n"
 
 
-def _raw(text: str) -> bytes:
+def _raw(text: bytes) -> bytes:
     """Users' text as it is for a file or a pipe; a terminal is sent no control characters."""
     if sys.stdout.isatty():
-        text = "".join(f"{Terminal().safe(line)}\n" for line in text.splitlines())
-    return text.encode(errors="replace")
+        return "".join(f"{Terminal().safe(line)}\n" for line in text.decode().splitlines()).encode()
+    return text

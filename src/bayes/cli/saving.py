@@ -1,7 +1,5 @@
 """The one way to write an output file: CSV, whole or not at all, and never over an input."""
 
-import csv
-import io
 import os
 import stat
 import sys
@@ -32,22 +30,29 @@ class OutputFile:
 
     def write_columns(self, columns: "Mapping[str, Array | Sequence[str]]") -> None:
         """Columns of one length: arrays of numbers, where NaN is written NA, or sequences of text."""
-        self._write(list(columns), b"")
-        for start in range(0, len(next(iter(columns.values()))), _BLOCK_ROWS):
-            cells = [_cells(column[start : start + _BLOCK_ROWS]) for column in columns.values()]
-            self._write((), b"".join(b",".join(row) + b"\n" for row in zip(*cells, strict=True)))
+        from bayes.report.csv import number_rows, text_cell
+
+        def cells(column: Any) -> Iterable[bytes]:
+            numeric = hasattr(column, "dtype") and column.dtype.kind in "fiub"
+            return number_rows(column[:, None]) if numeric else map(text_cell, map(str, column))
+
+        for start in range(0, max(len(next(iter(columns.values()))), 1), _BLOCK_ROWS):
+            self._write(list(columns), [cells(column[start : start + _BLOCK_ROWS]) for column in columns.values()])
 
     def write_matrices(self, header: Sequence[str], *matrices: "Array") -> None:
         """Matrices of numbers side by side, [row, column]. Quick however wide they are."""
-        rows = zip(*map(_number_rows, matrices), strict=True)
-        self._write(header, b"".join(b",".join(row) + b"\n" for row in rows))
+        from bayes.report.csv import number_rows
 
-    def _write(self, header: Sequence[str], rows: bytes) -> None:
+        self._write(header, map(number_rows, matrices))
+
+    def _write(self, names: Sequence[str], columns: Iterable[Iterable[bytes]]) -> None:
+        from bayes.report.csv import header, lines
+
         with self._explained():
             if self._stream is None:
                 self._stream = open(self.target if self._direct else self._draft, "wb")  # noqa: SIM115
-                self._stream.write(b",".join(map(_text, header)) + b"\n")
-            self._stream.write(rows)
+                self._stream.write(header(names))
+            self._stream.write(lines(columns))
 
     def try_out(self) -> None:
         with self._explained():
@@ -121,30 +126,3 @@ def _same_file(path: str, other: Any) -> bool:
         )
     except OSError:
         return False
-
-
-def _text(cell: str) -> bytes:
-    """Quoted if need be, and with a ' before what a spreadsheet would take for a formula."""
-    from bayes.report.csv import cell_text
-
-    line = io.StringIO()
-    csv.writer(line).writerow([cell_text(cell)])
-    return line.getvalue()[:-2].encode(errors="replace")
-
-
-def _cells(column: Any) -> list[bytes]:
-    if getattr(column, "dtype", None) is not None and column.dtype.kind in "fiub":
-        return _number_rows(column[None])[0].split(b",")
-    written = {cell: _text(str(cell)) for cell in set(column)}
-    return [written[cell] for cell in column]
-
-
-def _number_rows(matrix: "Array") -> list[bytes]:
-    """In full precision. msgspec writes floats many times faster than Python does."""
-    import msgspec
-    import numpy as np
-
-    matrix = np.ascontiguousarray(matrix, dtype=float if matrix.dtype.kind == "f" else np.int64)
-    if not np.isfinite(matrix).all():
-        return [",".join(map(repr, row)).replace("nan", "NA").encode() for row in matrix.tolist()]
-    return msgspec.json.encode(matrix.tolist())[2:-2].split(b"],[") if len(matrix) else []

@@ -1,6 +1,6 @@
 """What is asked of a distribution, and the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +14,7 @@ from bayes.distributions.base import Univariate
 from bayes.distributions.special import log1mexp
 
 EventKind = Literal["above", "below", "between", "at_least", "at_most", "exactly"]
+_FEW = 100
 _CHUNK = 2000  # records summarised at a time, which bounds the memory of listing counts
 
 
@@ -67,16 +68,32 @@ class Summary:
     def _moment(self, values: Array) -> Array:
         return np.where(self.distribution.proper, values, np.nan)
 
-    def _chunks(self) -> Iterator[tuple[Array, Univariate]]:
-        """The proper records, a few at a time."""
-        wanted = np.flatnonzero(self.distribution.proper)
-        for start in range(0, len(wanted), _CHUNK):
-            progress.report("Summarising", start / len(wanted))
-            rows = wanted[start : start + _CHUNK]
-            yield rows, self.distribution if len(rows) == len(self.distribution) else self.distribution[rows]
+    @cached_property
+    def distinct(self) -> tuple[Array, Array]:
+        """Records that stand for all, and each record's place among those. Many groups have the same counts."""
+        every = np.arange(len(self.distribution))
+        if len(every) <= _FEW or not self.distribution.columns:
+            return every, every
+        points = [x for event in self.questions.events for x in event.points if np.size(x) > 1]
+        keys = real([*self.distribution.columns, *points])
+        _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)
+        return first, places
 
-    def _blank(self, *shape: int) -> Array:
-        return np.full((len(self.distribution), *shape), np.nan)
+    def _each(self, find: "Callable[[Summary], Array]", *shape: int) -> Array:
+        """What `find` gives for the proper records, a few at a time. NaN pads the first axis of `shape`."""
+        (first, places), proper = self.distinct, self.distribution.proper
+        if len(places) <= _FEW and proper.all():
+            return find(self)
+        rows, parts = first[proper[first]], []
+        for start in range(0, len(rows), _CHUNK):
+            progress.report("Summarising", start / len(rows))
+            parts.append(find(self[rows[start : start + _CHUNK]]))
+        parts.append(np.full((1, *shape), np.nan))
+        if shape:
+            widest = max(part.shape[1] for part in parts)
+            gaps = (np.full((len(part), widest - part.shape[1], *shape[1:]), np.nan) for part in parts)
+            parts = [np.concatenate(pair, axis=1) for pair in zip(parts, gaps, strict=True)]
+        return np.asarray(np.concatenate(parts)[np.where(proper, proper[first].cumsum()[places] - 1, -1)])
 
     @cached_property
     def mean(self) -> Array:
@@ -84,10 +101,7 @@ class Summary:
 
     @cached_property
     def mode(self) -> Array:
-        modes = self._blank().astype(object) if len(self.distribution) <= _CHUNK else self._blank()
-        for rows, part in self._chunks():
-            modes[rows] = part.mode
-        return modes
+        return self._each(lambda part: part.distribution.mode)
 
     @cached_property
     def variance(self) -> Array:
@@ -101,10 +115,7 @@ class Summary:
     def _points(self) -> Array:
         level = self.questions.level
         p = np.array([Fraction(1, 2), (1 - level) / 2, (1 + level) / 2, *self.questions.quantiles])
-        points = self._blank(len(p))
-        for rows, part in self._chunks():
-            points[rows] = part.quantile(p[:, None]).T
-        return points
+        return self._each(lambda part: part.distribution.quantile(p[:, None]).T, len(p))
 
     @property
     def median(self) -> Array:
@@ -123,22 +134,19 @@ class Summary:
     @cached_property
     def hdi(self) -> Array:
         """[record, piece, end]"""
-        hdi = self._blank(1, 2)
-        for rows, part in self._chunks():
-            pieces = part.hdi(self.questions.level)
-            if (more := pieces.shape[1] - hdi.shape[1]) > 0:
-                hdi = np.concatenate([hdi, self._blank(more, 2)], axis=1)
-            hdi[rows, : pieces.shape[1]] = pieces
-        return hdi
+        return self._each(lambda part: part.distribution.hdi(self.questions.level), 1, 2)
 
     @cached_property
     def log_chances(self) -> Array:
         """[record, event, holds or not]"""
-        chances = self._blank(len(self.questions.events), 2)
-        for rows, part in self._chunks():
-            for index, event in enumerate(self.questions.events):
-                chances[rows, index] = np.transpose(event[rows].log_chances(part))
-        return chances
+
+        def find(part: Summary) -> Array:
+            chances = np.empty((len(part.distribution), len(part.questions.events), 2))
+            for index, event in enumerate(part.questions.events):
+                chances[:, index] = np.transpose(event.log_chances(part.distribution))
+            return chances
+
+        return self._each(find, len(self.questions.events), 2)
 
     @property
     def log_odds(self) -> Array:

@@ -31,7 +31,7 @@ def conjugate_tree(outcome: Outcome) -> dict[str, Any]:
     return {"model": first.model.name, **tree}
 
 
-def conjugate_rows(outcome: Outcome) -> list[Any]:
+def conjugate_rows(outcome: Outcome) -> Records | list[Any]:
     """For CSV: a row for each step, else each group; within it for each prior, and each category."""
     observed, shared = outcome.observed, _shared(outcome)
     results = _each_prior(outcome, shared) + ([_result(outcome.mixed, outcome, shared)] if outcome.mixed else [])
@@ -42,8 +42,10 @@ def conjugate_rows(outcome: Outcome) -> list[Any]:
             lead["prior"] = str(number) if number <= len(outcome.each) else "mixture"
         rows = result.get("sequence") or Records(result, len(observed.data))
         tree = {key: value for key, value in rows.tree.items() if key != "prior"}
-        tables.append(Records(lead | tree, rows.size).expand())
-    rows = [row for same in zip(*tables, strict=True) for row in same]
+        tables.append(Records(lead | tree, rows.size))
+    if len(tables) == 1 and observed.categories is None:
+        return tables[0]
+    rows = [row for same in zip(*map(Records.expand, tables), strict=True) for row in same]
     if observed.categories is None:
         return rows
     return [

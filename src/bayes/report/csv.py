@@ -1,34 +1,67 @@
 """Results as CSV. A column's name is the path of its value in the JSON."""
 
-import csv
-import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bayes.report.tree import simplified
+import msgspec
+import numpy as np
+
+from bayes.distributions.arrays import Array
+from bayes.report.tree import Records, simplified
 
 _LONGEST_LIST = 100  # a longer list is no set of columns
 _LEFT_OUT = ("exact", "steps", "sequence", "pointwise")
+_NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
-def cell_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def text_cell(text: str) -> bytes:
+    """Quoted if need be, and with a ' before what a spreadsheet would run as a formula."""
+    text = f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return ('"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text).encode(errors="replace")
 
 
-def write_csv(rows: Any) -> str:
-    """From a list of trees, or from one."""
-    rows = simplified(rows)
-    columns = dict(_columns(rows if isinstance(rows, list) else [rows], ""))
-    names = _short_names(list(columns))
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(cell_text, names))
-    writer.writerows(zip(*columns.values(), strict=True))
-    return out.getvalue()
+def _number_cells(values: list[Any]) -> list[bytes]:
+    """In full precision, and empty if not finite. msgspec writes floats many times faster than Python does."""
+    return msgspec.json.encode(values)[1:-1].replace(b"null", b"").split(b",") if values else []
 
 
-def _columns(values: list[Any], path: str) -> Iterator[tuple[str, list[Any]]]:
+def number_rows(matrix: Array) -> list[bytes]:
+    """Each row's cells, joined, for a file that is to be read again: NaN is NA, and the infinities are kept."""
+    matrix = np.ascontiguousarray(matrix, dtype=float if matrix.dtype.kind == "f" else np.int64)
+    if not np.isfinite(matrix).all():
+        return [",".join(map(repr, row)).replace("nan", "NA").encode() for row in matrix.tolist()]
+    return msgspec.json.encode(matrix.tolist())[2:-2].split(b"],[") if len(matrix) else []
+
+
+def lines(columns: Iterable[Iterable[bytes]]) -> bytes:
+    return b"\n".join([*map(b",".join, zip(*columns, strict=True)), b""])
+
+
+def header(names: Iterable[str]) -> bytes:
+    return b",".join(map(text_cell, names)) + b"\n"
+
+
+def write_csv(rows: Any) -> bytes:
+    """From Records, from a list of trees, or from one."""
+    if isinstance(rows, Records):
+        columns = dict(_record_columns(rows.tree, rows.size, ""))
+    else:
+        columns = dict(_columns(rows if isinstance(rows, list) else [rows], ""))
+    return header(_short_names(list(columns))) + lines(columns.values())
+
+
+def _record_columns(node: Any, size: int, path: str) -> Iterator[tuple[str, list[bytes]]]:
+    """As `_columns`, without first making a tree of each record."""
+    if isinstance(node, dict | list):
+        for key, part in node.items() if isinstance(node, dict) else enumerate(node):
+            if key not in _LEFT_OUT:
+                yield from _record_columns(part, size, f"{path}{key}.")
+    else:
+        yield from _columns(Records(node, size).expand(), path)
+
+
+def _columns(values: list[Any], path: str) -> Iterator[tuple[str, list[bytes]]]:
     """The values at one path in every row, taken apart until they are cells."""
     kinds = set(map(type, values)) - {type(None)}
     if not kinds <= {dict, list, str, bool, int, float}:
@@ -46,16 +79,10 @@ def _columns(values: list[Any], path: str) -> Iterator[tuple[str, list[Any]]]:
             yield from _columns(
                 [value[index] if value and index < len(value) else None for value in values], f"{path}{index}."
             )
-    elif kinds & {str, bool}:
-        yield (
-            path[:-1],
-            [
-                cell_text(value) if isinstance(value, str) else str(value).lower() if isinstance(value, bool) else value
-                for value in values
-            ],
-        )
+    elif str in kinds:
+        yield path[:-1], [text_cell(value) if isinstance(value, str) else _number_cells([value])[0] for value in values]
     else:
-        yield path[:-1], [value if value is None or value - value == 0 else None for value in values]
+        yield path[:-1], _number_cells(values)
 
 
 def _short_names(paths: list[str]) -> list[str]:

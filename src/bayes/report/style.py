@@ -94,15 +94,17 @@ def _trimmed(decimal: str) -> str:
 
 
 def _fraction(value: Number) -> str | None:
-    if not isinstance(value, Fraction) or not 1 < value.denominator < 10**5 or abs(value.numerator) >= 10**6:
+    if type(value) is not Fraction or not 1 < value.denominator < 10**5 or abs(value.numerator) >= 10**6:
         return None
     return str(value)
 
 
 def _terminating(value: Number) -> str | None:
     """The whole decimal, if it is a short one."""
-    if not isinstance(value, Fraction) or 10**12 % value.denominator or not (value == 0 or 1e-4 <= abs(value) < 1e13):
+    if type(value) is not Fraction or 10**12 % value.denominator:
         return None
     whole, part = divmod(abs(value.numerator) * (10**12 // value.denominator), 10**12)
-    text = _trimmed(f"{'-' * (value < 0)}{whole}.{part:012d}")
+    if whole >= 10**13 or (not whole and 0 < part < 10**8):
+        return None
+    text = _trimmed(f"{'-' * (value.numerator < 0)}{whole}.{part:012d}")
     return text if len(text) <= 15 else None

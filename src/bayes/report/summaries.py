@@ -182,11 +182,13 @@ def record_table(
     modes: Array | None = None,
 ) -> Table:
     """A row for each name. There may be more records than names: those are counted as left out."""
-    rows = range(len(names))
     shown = summary[: len(names)] if len(names) < len(summary.distribution) else summary
+    first, places = shown.distinct
+    rows, shown = range(len(first)), shown[first]
     cells, questions = Cells(shown, style), shown.questions
     columns = {"mean": list(map(style.number if modes is None else style.exact, shown.mean.tolist(), cells.spreads))}
     if modes is not None:
+        modes = modes[first]
         columns["mode"] = [cells.mode(modes, row) for row in rows]
     columns["sd"] = list(map(style.number, shown.sd.tolist()))
     columns[f"{style.percent(questions.level)} equal-tailed"] = list(map(cells.eti, rows))
@@ -199,7 +201,8 @@ def record_table(
     for row in np.flatnonzero(~shown.distribution.proper):
         for name, column in columns.items():
             column[row] = "improper" * (name == "mean")
-    body = list(zip(names, *leading.values(), *columns.values(), strict=True))
+    answers = np.array(list(columns.values()), dtype=object)[:, places].tolist()
+    body = list(zip(names, *leading.values(), *answers, strict=True))
     return Table([corner, *leading, *columns], body, len(summary.distribution) - len(names))
 
 

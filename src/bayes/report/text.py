@@ -1,9 +1,10 @@
 """Blocks as text for a terminal or a pipe."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from bayes.report.blocks import Block, Diagram, Formula, Heading, Note, Plot, Table
-from bayes.report.terminal import Terminal, cells, pad, wrap
+from bayes.report.terminal import Terminal, cells, wrap
 
 _GAP = "   "
 _SCREEN_ROWS = 30  # a longer table in a file or a pipe keeps a line for each row
@@ -43,28 +44,48 @@ def _lines(block: Block, terminal: Terminal) -> Iterable[str]:
 
 def _table(table: Table, terminal: Terminal) -> Iterator[str]:
     """No cell is ever cut. Columns that do not fit go into a further table, under the same labels."""
-    rows = [[terminal.safe(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(cells, column)) for column in zip(*rows, strict=True)]
-    room = terminal.width if terminal.bounded or len(rows) <= _SCREEN_ROWS else sum(widths) + len(_GAP) * len(widths)
-    gap = _GAP if sum(widths) + len(_GAP) * (len(widths) - 1) <= room else "  "
+    labels, *columns = (_Column.of(texts, terminal) for texts in zip(table.header, *table.rows, strict=True))
+    widths = [max(column.widths) for column in columns]
+    whole = max(labels.widths) + sum(widths) + len(_GAP) * len(widths)
+    room = terminal.width if terminal.bounded or len(labels.texts) <= _SCREEN_ROWS else whole + len(_GAP)
+    gap = _GAP if whole <= room else "  "
     # Labels too long to stand beside the widest column get lines of their own.
-    beside = min(room - len(gap) - max(widths[1:], default=0), 60)
-    label = max((width for row in rows if (width := cells(row[0])) <= beside), default=0)
+    beside = min(room - len(gap) - max(widths, default=0), 60)
+    margin = max((width for width in labels.widths if width <= beside), default=0)
     parts: list[list[int]] = [[]]
-    for column in range(1, len(widths)):
-        if parts[-1] and label + sum(len(gap) + widths[each] for each in (*parts[-1], column)) > room:
+    for column in range(len(columns)):
+        if parts[-1] and margin + sum(len(gap) + widths[each] for each in (*parts[-1], column)) > room:
             parts.append([])
         parts[-1].append(column)
     for part in parts:
         yield from [""] * (part is not parts[0])
-        for index, row in enumerate(rows):
-            if part and not any(row[column] for column in part):
+        fits = margin + sum(len(gap) + widths[each] for each in part) <= room
+        rows = zip(labels.padded(margin), *(columns[each].padded(widths[each]) for each in part), strict=True)
+        for index, (label, *row) in enumerate(rows):
+            rest = gap.join(row)
+            if part and not rest.strip():
                 continue
-            if own_line := cells(row[0]) > label:
-                yield from wrap(row[0], room)
-            line = gap.join([pad("" if own_line else row[0], label), *[pad(row[each], widths[each]) for each in part]])
-            lines = [line] if cells(line.rstrip()) <= room else [f"  {piece}" for piece in wrap(line, room - 2)]
-            yield from (terminal.styled(each.rstrip(), "2") if index == 0 else each for each in lines)
+            if labels.widths[index] > margin:
+                yield from wrap(label, room)
+                label = " " * margin
+            line = f"{label}{gap}{rest}".rstrip()
+            for each in [line] if fits or cells(line) <= room else [f"  {piece}" for piece in wrap(line, room - 2)]:
+                yield each if index else terminal.styled(each, "2")
     if table.omitted:
         more = f"… and {table.omitted:,} more. Pipe this to a file or a pager, or add --json, for all."
         yield from wrap(terminal.safe(more), terminal.width)
+
+
+class _Column(NamedTuple):
+    texts: Sequence[str]
+    widths: list[int]
+
+    @classmethod
+    def of(cls, texts: Sequence[str], terminal: Terminal) -> "_Column":
+        if (whole := "".join(texts)).isascii() and whole.isprintable():
+            return cls(texts, list(map(len, texts)))
+        texts = list(map(terminal.safe, texts))
+        return cls(texts, list(map(cells, texts)))
+
+    def padded(self, room: int) -> list[str]:
+        return [text + " " * (room - width) for text, width in zip(self.texts, self.widths, strict=True)]

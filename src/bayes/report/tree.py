@@ -1,5 +1,6 @@
 """Results as JSON: built column by column, written record by record, and searched by path."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -10,12 +11,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from bayes import progress
 from bayes.distributions.arrays import Array, is_exact, real
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
 Keys = tuple[str | int, ...]
 _LONGEST_FRACTION = 2000  # bits
+_RECORDS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -31,28 +34,34 @@ class Records:
     def __init__(self, tree: Any, size: int) -> None:  # no dataclass, which msgspec would write field by field
         self.tree, self.size = tree, size
 
-    def expand(self) -> list[Any]:
-        values = _unstack(self.tree)
-        return values if len(values) == self.size else values * self.size
+    def expand(self, rows: slice = slice(None)) -> list[Any]:
+        values, size = _unstack(self.tree, rows), len(range(self.size)[rows])
+        return values if len(values) == size else values * size
+
+    def in_parts(self) -> Iterator[list[Any]]:
+        """As trees they take many times the memory of their text."""
+        for start in range(0, self.size, _RECORDS_AT_ONCE):
+            progress.report("Writing", start / self.size)
+            yield self.expand(slice(start, start + _RECORDS_AT_ONCE))
 
 
 def single(tree: Any) -> Any:
     """The one record of a tree of arrays."""
-    return _unstack(tree)[0]
+    return _unstack(tree, slice(None))[0]
 
 
-def _unstack(node: Any) -> list[Any]:
-    """The node's value in each record; just one value if all records share it."""
+def _unstack(node: Any, rows: slice) -> list[Any]:
+    """The node's value in each of these records; just one value if all records share it."""
     if isinstance(node, np.ndarray):
-        return plain(node)
+        return plain(node if len(node) == 1 else node[rows])
     if isinstance(node, Column):
-        return node.values
+        return node.values if len(node.values) == 1 else node.values[rows]
     if not isinstance(node, dict | list) or not node:
-        return [node]
-    parts = [_unstack(part) for part in (node.values() if isinstance(node, dict) else node)]
+        return [_simplify(node) if isinstance(node, Fraction) else node]
+    parts = [_unstack(part, rows) for part in (node.values() if isinstance(node, dict) else node)]
     size = max(map(len, parts))
-    rows = zip(*(part if len(part) == size else repeat(part[0], size) for part in parts), strict=True)
-    return list(map(dict, map(zip, repeat(tuple(node)), rows))) if isinstance(node, dict) else list(map(list, rows))
+    each = zip(*(part if len(part) == size else repeat(part[0], size) for part in parts), strict=True)
+    return list(map(dict, map(zip, repeat(tuple(node)), each))) if isinstance(node, dict) else list(map(list, each))
 
 
 def plain(values: Array) -> list[Any]:
@@ -110,8 +119,14 @@ def simplified(node: Any) -> Any:
 
 def to_json(tree: Any, indent: bool = False) -> bytes:
     """Strict JSON in full precision: NaN and the infinities become null."""
-    text = msgspec.json.encode(tree, enc_hook=_simplify)
+    text = msgspec.json.encode(tree, enc_hook=_encodable)
     return msgspec.json.format(text) if indent else text
+
+
+def _encodable(node: Any) -> Any:
+    if isinstance(node, Records):
+        return [msgspec.Raw(to_json(part)[1:-1]) for part in node.in_parts()]
+    return _simplify(node)
 
 
 def plain_tree(tree: Any) -> Any:
