@@ -3,7 +3,7 @@ _bayes() {
     local word=${COMP_WORDS[COMP_CWORD]} offer=
     case "${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD-1]} $word" in
         'ab '*' -'*) offer='--success --trials --fail --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sample-mean --sample-sd --sd --var --precision --column --header --no-header --delimiter --decimal --skip --encoding --by --n --names --model --prior --minimize --level --format --json --get --digits --no-plot --help' ;;
-        'ab --model '*) offer='beta poisson normal' ;;
+        'ab --model '*) offer='bernoulli poisson normal' ;;
         'ab --format '*) offer='text json csv markdown latex' ;;
         'bandit '*' -'*) offer='--success --trials --fail --success-label --success-column --trials-column --fail-column --column --header --no-header --delimiter --decimal --skip --encoding --by --names --policy --discount --window --prior --seed --level --format --json --get --digits --no-plot --help' ;;
         'bandit --policy '*) offer='thompson ucb' ;;
@@ -70,7 +70,7 @@ _bayes() {
         'optimize --format '*) offer='text json csv markdown latex' ;;
         'poisson '*' -'*) offer='--total --exposure --exposure-column --prior --prior-weights --prior-from --prior-mean --prior-sd --prior-var --prior-precision --prior-quantiles --prior-shape --prior-rate --prior-scale --above --below --at-least --at-most --exactly --between --quantile --level --explain --check --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --n --format --json --get --digits --no-plot --help' ;;
         'poisson --format '*) offer='text json csv markdown latex' ;;
-        'practice '*' -'*) offer='--count --seed --answers --format --json --get --digits --no-plot --help' ;;
+        'practice '*' -'*) offer='--count --seed --answers --format --json --get --digits --help' ;;
         'practice --format '*) offer='text json csv markdown latex' ;;
         'practice practice '*) offer='beta normal gamma poisson exponential dirichlet rule em-step mh-accept irt-prob waic' ;;
         'regress '*' -'*) offer='--y --x --family --exposure-column --success-label --standardize --missing --coef-prior --coef-scale --loo --kfold --select --draws --chains --warmup --seed --save-draws --header --no-header --delimiter --decimal --skip --encoding --predict-from --level --save-loglik --format --json --get --digits --no-plot --help' ;;
@@ -78,8 +78,8 @@ _bayes() {
         'regress --missing '*) offer='drop impute' ;;
         'regress --coef-prior '*) offer='normal flat laplace horseshoe' ;;
         'regress --format '*) offer='text json csv markdown latex' ;;
-        'rule '*' -'*) offer='--prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --sequential --explain --check --prior --names --likelihood --next --data --format --json --get --digits --no-plot --help' ;;
-        'rule --model '*) offer='coin poisson normal' ;;
+        'rule '*' -'*) offer='--prior --names --likelihood --next --prevalence --sensitivity --specificity --values --model --n --success --fail --trials --success-label --success-column --trials-column --fail-column --total --exposure --exposure-column --sd --var --precision --sample-mean --sample-sd --column --header --no-header --delimiter --decimal --skip --encoding --sequential --explain --check --data --format --json --get --digits --no-plot --help' ;;
+        'rule --model '*) offer='bernoulli poisson normal' ;;
         'rule --format '*) offer='text json csv markdown latex' ;;
         'uniform '*' -'*) offer='--prior --prior-weights --prior-from --above --below --at-least --at-most --exactly --between --quantile --level --explain --check --predict --null --column --header --no-header --delimiter --decimal --skip --encoding --by --sequential --data --largest --n --format --json --get --digits --no-plot --help' ;;
         'uniform --format '*) offer='text json csv markdown latex' ;;

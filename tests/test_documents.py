@@ -55,3 +55,7 @@ def test_a_columns_name_is_no_mathematics(bayes):
     text = bayes.text("regress --y y/z --format latex", "a_b,y/z\n1,2\n2,4.1\n3,5.8\n4,8.3\n")
     assert r"a\_b" in text
     assert r"\frac{y}" not in text
+
+
+def test_a_power_is_no_superscript_in_markdown(bayes):
+    assert r"x\^2" in bayes.text("mh-accept --target 'x^2' --current-x 1 --proposed-x 2 --format markdown")

@@ -216,3 +216,24 @@ def test_practice_repeats_with_its_printed_seed(bayes):
 )
 def test_no_slip_is_invented(bayes, line, claim):
     assert verdict(bayes, line, claim) == ("wrong", None)
+
+
+def test_a_hypothesis_named_alone_means_its_posterior(bayes):
+    checks = bayes.json("rule --prior 5 3 2 --names A B C --likelihood 1% 2% 3% --check A=5/17 C=0.353")["checks"]
+    assert [check["verdict"] for check in checks] == ["correct", "correct"]
+    assert "such as categories.0.mean" in bayes.refusal("dirichlet --counts 1 2 --check categories=1")
+
+
+def test_a_batch_takes_lines_as_they_are_pasted(bayes):
+    lines = "$ bayes beta --success 3 --fail 1 --get alpha\nbeta –success 3 —fail 1 --get mean --digits 2\nbeta \\\n"
+    first, second, third = map(json.loads, bayes.run("batch --json", lines).out.splitlines())
+    assert (first["value"], second["value"]) == (4, 0.67)
+    assert "Join it to the next" in third["error"]
+    assert "--get mean --digits 2\n\n0.67\n" in bayes.run("batch --format markdown", lines).out
+
+
+def test_no_line_overwrites_its_own_batch(bayes, tmp_path):
+    path = tmp_path / "set.txt"
+    path.write_text(line := f"mixture --data 1 2 3 4 --components 1 --save-labels {path}")
+    assert "is an input" in bayes.run(f"batch {path}").out
+    assert path.read_text() == line

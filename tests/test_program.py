@@ -109,3 +109,23 @@ def test_slips_in_the_command_line(bayes, line, mention):
 
 def test_version(bayes):
     assert bayes.text("--version") == f"bayes {__version__}\n"
+
+
+def test_a_second_value_is_blamed_on_its_flag(bayes):
+    assert "--sd takes one value" in bayes.refusal("ab --model normal --sample-mean 1 2 --sd 1 2 --n 3 3")
+
+
+@pytest.mark.parametrize("command", app.all_commands(), ids=lambda command: command.name)
+def test_help_has_its_sections_in_one_order_and_its_words_whole(bayes, command):
+    text, order = bayes.text(f"{command.name} --help"), ["Data:", "Prior:", "Questions:", "Tables:", "Output:"]
+    titles = [line for line in text.splitlines() if line in order]
+    assert titles == sorted(titles, key=order.index)
+    assert not re.search(r"\w-\n|\u2011", text)
+
+
+@pytest.mark.parametrize(
+    ("line", "other"),
+    [("ab --success 1 2 --trials 5 5 --model {}", "bernoulli beta binomial"), ("dist {} 3 0 1", "student-t t")],
+)
+def test_a_model_answers_to_its_other_names(bayes, line, other):
+    assert len({bayes.text(f"{line.format(name)} --json") for name in other.split()}) == 1

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bayes import progress
 from bayes.cli.app import app, deliver, say
@@ -19,15 +19,20 @@ from bayes.inputs.numbers import quote
 from bayes.inputs.source import Stdin
 from bayes.report.blocks import Block, Heading, Note
 
+if TYPE_CHECKING:
+    from bayes.report.answer import Answer
+
 _BEFORE_COMMENT = re.compile(r"""(?:[^#'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=\S)#|['"\\])*""")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 _SHELL = re.compile(r"(?:^|\s)(?:[|<>&;]|\d>)|[|`]|&&|;(?:\s|$)|\$\(")
 
 
 def _words(line: str) -> list[str]:
-    """Without its comment and its leading `bayes`."""
+    """Without its comment and its leading `$ bayes`."""
     found = _BEFORE_COMMENT.match(line)
-    line = found[0] if found else line
+    line = (found[0] if found else line).strip().removeprefix("$ ")  # a prompt, pasted with its command
+    if line.endswith("\\"):
+        raise InputError("This line ends in \\, and a batch has a whole command on each. Join it to the next.")
     if operator := _SHELL.search(_QUOTED.sub("x", line)):
         raise InputError(
             f"{quote(operator[0].strip())} is for a shell, and a line is one bayes command. Quote it, or leave it out."
@@ -40,6 +45,10 @@ def _words(line: str) -> list[str]:
     if words[:1] == ["batch"]:
         raise InputError("A batch cannot run another. Put that file's lines in this one.")
     return words
+
+
+def _value(output: Output, answer: "Answer", command: str) -> Note:
+    return Note([output.render(answer, command).stdout.decode().strip()])
 
 
 @dataclass
@@ -66,7 +75,7 @@ class Session:
         if self.output.is_json:
             say(summary)
             return Reply(b"", status=status)
-        return Reply(self.output.written([*self.document, Heading(summary)]), status=status)
+        return Reply(self.output.written([*self.document, Heading(summary, major=True)]), status=status)
 
     def prompt(self) -> Reply:
         with suppress(ImportError):
@@ -94,7 +103,7 @@ class Session:
         from bayes.report.tree import to_json
 
         result: dict[str, Any] = {}
-        blocks: list[Block] = [Heading(f"Line {number}: {line.strip()}")]
+        blocks: list[Block] = [Heading(f"Line {number}: {line.strip()}", major=True)]
         try:
             if not (words := _words(line)):
                 return
@@ -104,7 +113,8 @@ class Session:
                 result = answer.whole_tree(words[0], output.style)
                 result |= {} if own.get is None else {"value": own.pick(result)}
             elif output.is_document:
-                blocks += [*answer.all_blocks(output.style), Note([f"Warning: {text}" for text in answer.warnings])]
+                shown = answer.all_blocks(output.style) if own.get is None else [_value(own, answer, words[0])]
+                blocks += [*shown, Note([f"Warning: {text}" for text in answer.warnings])]
             else:
                 reply = output.render(answer, words[0])
                 deliver(replace(reply, stdout=self.output.written(blocks) + reply.stdout + b"\n"))

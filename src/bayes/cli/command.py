@@ -1,6 +1,7 @@
 """A function with annotated parameters, as a command."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass, replace
@@ -13,10 +14,10 @@ import typer
 from typer.core import TyperCommand
 
 from bayes.cli.flags import Flag, Seed
-from bayes.cli.output import Output, Reply
+from bayes.cli.output import UNBROKEN_HYPHEN, NoPlot, Output, Reply
 from bayes.cli.startup import prepare_libraries
 from bayes.errors import InputError
-from bayes.inputs.numbers import quote
+from bayes.inputs.numbers import is_number, quote
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
@@ -24,7 +25,13 @@ if TYPE_CHECKING:
 Context = Any  # typer keeps the classes of its contexts and formatters private
 
 
-_SEED = replace(get_args(Seed)[1], name="--seed")  # every command takes it, though most have nothing random
+# Every command takes these, so that a script need not know which have nothing random or nothing to draw.
+_UNIVERSAL = {
+    "--seed": replace(get_args(Seed)[1], name="--seed"),
+    "--no-plot": replace(get_args(NoPlot)[1], name="--no-plot"),
+}
+# In the help, a command's own sections come after the first and before the rest.
+_SECTIONS = ("Arguments", "Data", "Prior", "Questions", "Homework", "Sampling", "Tables", "Output")
 
 
 class Topic(Enum):
@@ -70,15 +77,24 @@ def _is_flag(word: str) -> bool:
     return word == "-h" or word.startswith("--")
 
 
+def _is_stray_number(word: str, places: list[Flag]) -> bool:
+    takes_file = all(place.metavar.startswith(("FILE", "ITEMS")) for place in places)
+    return takes_file and is_number(word) and not os.path.exists(word)
+
+
 class Command(TyperCommand):
     """Reads its own words: typer has no flags that take lists, lets a flag be given twice, and imports
     pydantic to convert values."""
 
-    def __init__(self, function: Callable[..., Any], topic: Topic, examples: tuple[str, ...], threads: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], topic: Topic, examples: tuple[str, ...], threads: bool, plots: bool
+    ) -> None:
         super().__init__(function.__name__.replace("_", "-"), help=inspect.getdoc(function), rich_markup_mode=None)
         self.function, self.topic, self.examples, self.threads = function, topic, examples, threads
         answers = inspect.signature(function).return_annotation is not Reply
         self.flags = {flag.name: flag for flag in (*_flags(function), *(_flags(Output) if answers else ()))}
+        if not plots:
+            del self.flags["--no-plot"]
 
     @property
     def summary(self) -> str:
@@ -115,7 +131,7 @@ class Command(TyperCommand):
     def _read(self, args: list[str]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         places = [flag for flag in self.flags.values() if flag.positional]
-        rest, flags_ended = args[::-1], False
+        rest, flags_ended, flag = list(map(self._with_hyphens, args[::-1])), False, None
         while rest:
             word = rest.pop()
             if word == "--" and not flags_ended:
@@ -123,6 +139,8 @@ class Command(TyperCommand):
                 continue
             if not flags_ended and re.match(r"--|-[A-Za-z](?!nf)", word):
                 flag, words = self._take_flag(word, rest)
+            elif flag and not flag.positional and flag.metavar and _is_stray_number(word, places):
+                raise InputError(f"{flag.name} takes one value, and {quote(word)} is another. Leave it out.")
             elif places:
                 flag, words = places[0] if places[0].repeats else places.pop(0), [word]
             else:
@@ -137,9 +155,14 @@ class Command(TyperCommand):
                 values[flag.name] = flag.read(words, flag.name)
         return values
 
+    def _with_hyphens(self, word: str) -> str:
+        """A word processor turns a flag's -- into a dash."""
+        mended = f"--{word[1:]}"
+        return mended if word[:1] in ("–", "—") and mended.partition("=")[0] in self.flags else word
+
     def _take_flag(self, word: str, rest: list[str]) -> tuple[Flag, list[str]]:
         name, equals, attached = word.partition("=")
-        if (flag := self.flags.get(name, _SEED if name == _SEED.name else None)) is None:
+        if (flag := self.flags.get(name, _UNIVERSAL.get(name))) is None:
             close = get_close_matches(name.lower(), self.flags, 1)
             advice = f"Did you mean {close[0]}?" if close else f"See bayes {self.name} --help."
             raise InputError(f"{self.name} has no flag {quote(name)}. {advice}")
@@ -157,26 +180,36 @@ class Command(TyperCommand):
     def format_help(self, ctx: Context, formatter: Context) -> None:
         arguments = "".join(f" [{flag.name}]" for flag in self.flags.values() if flag.positional)
         formatter.write(f"Usage: bayes {self.name}{arguments} [FLAGS]\n\n")
-        formatter.write_text(self.help)
+        formatter.write_text(unbroken(self.help or ""))
         with formatter.section("Examples" if len(self.examples) > 1 else "Example"):
             formatter.write("".join(f"  {example}\n" for example in self.examples))
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        own = [flag.section for flag in self.flags.values() if flag.section not in _SECTIONS]
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in (_SECTIONS[0], *own, *_SECTIONS)}
         for flag in self.flags.values():
             usage = flag.name if flag.positional else f"{flag.name} {flag.metavar}".strip()
-            sections.setdefault(flag.section, []).append((usage, flag.help))
+            sections[flag.section].append((usage, flag.help))
         for title, rows in sections.items():
             write_section(formatter, title, rows)
+
+
+def unbroken(text: str) -> str:
+    """typer would break a line within em-step or --prior-mean. `Reply.of_help` puts the hyphens back."""
+    return text.replace("-", UNBROKEN_HYPHEN)
 
 
 def write_section(formatter: Context, title: str, rows: list[tuple[str, str]]) -> None:
     if rows:
         with formatter.section(title):
-            formatter.write_dl(rows, col_max=min(24, typer.get_terminal_size().columns // 4))
+            formatter.write_dl(
+                [(term, unbroken(text)) for term, text in rows], col_max=min(24, typer.get_terminal_size().columns // 4)
+            )
 
 
-def command(topic: Topic, *examples: str, threads: bool = False) -> Callable[[Callable[..., Any]], Command]:
+def command(
+    topic: Topic, *examples: str, threads: bool = False, plots: bool = True
+) -> Callable[[Callable[..., Any]], Command]:
     """The function returns an Answer, and gains the output flags; or a Reply, and writes what it likes.
 
     Its docstring is the help. `threads` keeps BLAS's threads, which cost start-up time.
     """
-    return lambda function: Command(function, topic, examples, threads)
+    return lambda function: Command(function, topic, examples, threads, plots)

@@ -8,6 +8,17 @@ from typing import Annotated, Any
 from bayes.errors import InputError
 from bayes.inputs.numbers import Domain, continues_numbers, quote, split_names, split_numbers
 
+# Books have several names for one model, and each choice answers to them all.
+_OTHER_NAMES = {
+    "bernoulli": ("binomial", "beta", "coin"),
+    "logistic": ("bernoulli", "binomial"),
+    "normal": ("gaussian",),
+    "t": ("student-t",),
+    "student-t": ("t",),
+    "negbin": ("negative-binomial",),
+    "negative-binomial": ("negbin",),
+}
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -35,9 +46,11 @@ def text(help: str, metavar: str, repeats: bool = False) -> Flag:
 
 def choice(help: str, *choices: str) -> Flag:
     def read(words: list[str], name: str) -> str:
-        if words[0].lower() not in choices:
+        word = words[0].lower()
+        meant = [word] if word in choices else [each for each in choices if word in _OTHER_NAMES.get(each, ())]
+        if not meant:
             raise InputError(f"{name}: {quote(words[0])} is not a choice. Give one of {', '.join(choices)}.")
-        return words[0].lower()
+        return meant[0]
 
     return Flag(help, "|".join(choices), read, choices=choices)
 

@@ -25,7 +25,7 @@ Explain = Annotated[bool, flags.switch("Show the working.").under("Homework")]
 Claims = Annotated[
     list[list[str]] | None,
     flags.Flag(
-        "Check your answers, such as mean=1/3 above=0.09.", "PATH=VALUE…", _read_claims, lambda word: "=" in word, True
+        "Check your answers; a PATH is as for --get.", "PATH=VALUE…", _read_claims, lambda word: "=" in word, True
     ).under("Homework"),
 ]
 

@@ -45,6 +45,19 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class HypothesisFlags:
+    prior: Annotated[Values, flags.numbers(DENSITY, "A weight for each; equal by default.", "W…")] = None
+    names: Annotated[list[str] | None, flags.names("A name for each.")] = None
+    likelihood: Annotated[
+        list[list[Fraction]] | None,
+        flags.numbers(DENSITY, "An observation's chance under each; repeat it for more.", "L…", True),
+    ] = None
+    next: Annotated[Values, flags.numbers(PROBABILITY, "The next event's chance under each.", "L…")] = None
+
+    section = "Hypotheses"
+
+
+@dataclass(frozen=True)
 class TestFlags:
     prevalence: Annotated[Value, flags.number(PROBABILITY, "The share who have it.", "P")] = None
     sensitivity: Annotated[Value, flags.number(PROBABILITY, "P(positive | has it).", "P")] = None
@@ -78,7 +91,7 @@ class TestFlags:
 class CandidateFlags:
     values: Annotated[list[str] | None, flags.words("The parameter's possible values.", "V…", continues_numbers)] = None
     model: Annotated[
-        str | None, flags.choice("What the values are; a coin's chance by default.", "coin", "poisson", "normal")
+        str | None, flags.choice("What the values are; a coin's chance by default.", "bernoulli", "poisson", "normal")
     ] = None
     n: Size = None
     trials: TrialFlags = TrialFlags()  # noqa: RUF009 (frozen)
@@ -89,7 +102,7 @@ class CandidateFlags:
     section = "Candidate values"
 
     def refuse_all_but(self, model: str | None) -> None:
-        own = {"coin": self.trials.given, "poisson": vars(self.events) | {"n": self.n}}
+        own = {"bernoulli": self.trials.given, "poisson": vars(self.events) | {"n": self.n}}
         own["normal"] = vars(self.spread) | vars(self.sample) | {"n": self.n}
         own["test"] = {"success_label": None}
         flags.refuse_other_models(model, own, "--values with ")
@@ -101,11 +114,11 @@ class CandidateFlags:
         from bayes.conjugate.normal_mean import NormalMeanModel
         from bayes.conjugate.poisson import PoissonModel
 
-        model, names = self.model or "coin", split_numbers(self.values or [], "--values")
+        model, names = self.model or "bernoulli", split_numbers(self.values or [], "--values")
         self.refuse_all_but(model)
-        domain = {"coin": PROBABILITY, "poisson": NON_NEGATIVE, "normal": REAL}[model]
+        domain = {"bernoulli": PROBABILITY, "poisson": NON_NEGATIVE, "normal": REAL}[model]
         values = np.array(flags.read_numbers(names, domain, "--values", shape="V…"))
-        if model == "coin":
+        if model == "bernoulli":
             trials = self.trials.observe(source, data)
             seen = f"{int(trials.data.successes[0])} of {int(trials.data.n[0])} successes"
             problem = _weigh(BetaModel(), trials, values, seen)

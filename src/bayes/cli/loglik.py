@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 Transpose = Annotated[bool, flags.switch("A row is an observation, and a column a draw.").under("Tables")]
 _EFFICIENCY = Domain("a number from 1e-6 to 100", Fraction(1, 10**6), 100)
 Efficiency = Annotated[
-    Fraction | None, flags.number(_EFFICIENCY, "ESS over draws; from the chains if they are known, else 1.", "R")
+    Fraction | None,
+    flags.number(_EFFICIENCY, "ESS over draws; from the chains if they are known, else 1.", "R").under("Method"),
 ]
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
 _TERMINAL_ROWS = 20
+UNBROKEN_HYPHEN = "\u2011"
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class Reply:
     @classmethod
     def of_help(cls, text: str) -> "Reply":
         terminal = Terminal.of(sys.stdout)
-        return cls("".join(f"{terminal.safe(line)}\n" for line in text.splitlines()).encode(terminal.encoding))
+        lines = text.replace(UNBROKEN_HYPHEN, "-").splitlines()
+        return cls("".join(f"{terminal.safe(line)}\n" for line in lines).encode(terminal.encoding))
 
 
-Digits = Annotated[int | None, flags.whole(1, 17, "Significant digits in text; 4 by default.")]
+Digits = Annotated[int | None, flags.whole(1, 17, "Significant digits: 4 in text, and all with --get, by default.")]
 NoPlot = Annotated[bool, flags.switch("Leave out the plot.")]
 
 
@@ -38,7 +40,7 @@ NoPlot = Annotated[bool, flags.switch("Leave out the plot.")]
 class Output:
     format: Annotated[str | None, flags.choice("Text by default.", "text", "json", "csv", "markdown", "latex")] = None
     json: Annotated[bool, flags.switch("Short for --format json.")] = False
-    get: Annotated[str | None, flags.text("Print one value of the JSON, such as mean or above.0.p.", "PATH")] = None
+    get: Annotated[str | None, flags.text("Print the value at this dotted path of the JSON.", "PATH")] = None
     digits: Digits = None
     no_plot: NoPlot = False
 
@@ -94,9 +96,10 @@ class Output:
         return write_text(blocks, terminal).encode(terminal.encoding)
 
     def pick(self, tree: dict[str, Any]) -> Any:
-        from bayes.report.tree import locate
+        from bayes.report.tree import locate, plain_tree
 
-        return locate(tree, self.get or "", f"--get {self.get}")[0]
+        value = locate(tree, self.get or "", f"--get {self.get}")[0]
+        return value if self.digits is None else _rounded(plain_tree(value), self.digits)
 
     def _json(self, tree: dict[str, Any]) -> bytes:
         from bayes.report.tree import to_json
@@ -105,6 +108,14 @@ class Output:
             return to_json(tree, indent=sys.stdout.isatty()) + b"\n"
         value = self.pick(tree)
         return _raw(f"{value}\n".encode(errors="replace")) if isinstance(value, str) else to_json(value) + b"\n"
+
+
+def _rounded(value: Any, digits: int) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(each, digits) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(each, digits) for each in value]
+    return float(f"{value:.{digits}g}") if isinstance(value, float) else value
 
 
 def _raw(text: bytes) -> bytes:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
 
 _BLOCK_ROWS = 50_000
+batch_files: list[str] = []  # inputs of every command that they run
 _claimed: dict[str, str] = {}  # the outputs now open, and their flags
 
 
@@ -103,7 +104,7 @@ def saving(path: str | None, flag: str, inputs: Iterable[str | None]) -> Iterato
         return
     if path in ("", "-") or _same_file(path, sys.stdout):
         raise InputError(f"{flag}: {quote(path)} is no file of its own, as stdout has the result. Give a file's name.")
-    if any(_same_file(path, source) for source in (sys.stdin, *inputs) if source not in (None, "-")):
+    if any(_same_file(path, source) for source in (sys.stdin, *batch_files, *inputs) if source not in (None, "-")):
         raise InputError(f"{flag}: {quote(path)} is an input, and would be overwritten. Give another file.")
     file = OutputFile(path, flag)
     if file.target in _claimed and file.target != os.devnull:

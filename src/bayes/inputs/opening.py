@@ -10,11 +10,13 @@ from bayes.inputs.source import open_source
 from bayes.inputs.table import Table
 from bayes.inputs.text_table import TextTable
 
+_RECODE = "Save it as CSV UTF-8, or name its encoding, as in --encoding cp1252, --encoding cp932 or --encoding utf-16."
+
 
 @contextmanager
 def open_table(path: str, hints: Hints) -> Iterator[Table]:
     """A path, or "-" for stdin. An input error raised within is given the file's name."""
-    with open_source(path) as source:
+    with open_source(path, _RECODE) as source:
         start = source.stream.read(sources.HEAD_BYTES)
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise InputError(f"{source.name} is a spreadsheet or a zip archive. Save the sheet as CSV, or unpack it.")

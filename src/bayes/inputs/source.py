@@ -122,8 +122,11 @@ def _last_row_end(chunk: bytes, before: bytes) -> int:
 
 
 @contextmanager
-def open_source(path: str) -> Iterator[Source]:
-    """Opens a path, or stdin for "-", and turns every failure to read it into a message."""
+def open_source(path: str, recode: str = "Save it as UTF-8.") -> Iterator[Source]:
+    """Opens a path, or stdin for "-", and turns every failure to read it into a message.
+
+    `recode` is the remedy for text in another encoding.
+    """
     name = "stdin" if path == "-" else quote(path)
     try:
         if path == "-":
@@ -134,10 +137,7 @@ def open_source(path: str) -> Iterator[Source]:
     except FileNotFoundError:
         raise InputError(f"There is no file {name}. Check its name and folder.") from None
     except UnicodeError as error:
-        raise InputError(
-            f"{name} is not {getattr(error, 'encoding', 'readable').upper()} text. Save it as CSV UTF-8, "
-            "or name its encoding, as in --encoding cp1252, --encoding cp932 or --encoding utf-16."
-        ) from None
+        raise InputError(f"{name} is not {getattr(error, 'encoding', 'readable').upper()} text. {recode}") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{name} cannot be read: {cause}. Give a whole, readable file.") from None

@@ -10,6 +10,7 @@ Points = Any  # an array or a list of floats; those that are not finite are left
 @dataclass(frozen=True)
 class Heading:
     text: str
+    major: bool = False  # over a whole result, in a document of several
 
 
 @dataclass(frozen=True)

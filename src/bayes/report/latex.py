@@ -53,7 +53,7 @@ def write_latex(blocks: Iterable[Block]) -> str:
 
 def _lines(block: Block) -> Iterable[str]:
     if isinstance(block, Heading):
-        return [f"\\subsection*{{{escaped(block.text)}}}"]
+        return [f"\\{'sub' * (not block.major)}section*{{{escaped(block.text)}}}"]
     if isinstance(block, Note):
         return [" \\\\\n".join(escaped(line) for line in block.lines if line.strip())]
     if isinstance(block, Formula):

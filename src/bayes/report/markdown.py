@@ -14,7 +14,7 @@ _PAGE = Terminal(width=80)
 def escaped(text: str) -> str:
     """Only what could be read as markup, so that the source stays readable."""
     text = re.sub(
-        r"[\\`*_|$~&#]|<(?=\S)|(?<=\])[(\[:]|^\s*[>+=-](?![\d.])",
+        r"[\\`*_|$~&#^]|<(?=\S)|(?<=\])[(\[:]|^\s*[>+=-](?![\d.])",
         lambda found: f"{found[0][:-1]}\\{found[0][-1]}",
         _PAGE.safe(text),
     )
@@ -27,7 +27,7 @@ def write_markdown(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, Heading):
-        return "### " + escaped(f"x{block.text}")[1:]
+        return ("## " if block.major else "### ") + escaped(f"x{block.text}")[1:]
     if isinstance(block, Note):
         return "\n\n".join(map(escaped, block.lines))
     if isinstance(block, Formula):

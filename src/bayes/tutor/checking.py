@@ -84,11 +84,17 @@ def check(claim: str, tree: Tree, tutor: Tutor, style: Style) -> Check:
     """`claim` is PATH=VALUE, and `tree` the result as plain JSON values."""
     name, _, text = (part.strip() for part in claim.rpartition("="))
     keys = _place(tree, name, tutor)
+    keys += (tutor.entry,) * (at(tree, (*keys, tutor.entry)) is not None)
     expected, where = at(tree, keys), f"--check {name}"
     right = _shown(tree, keys, tutor.formulas, style)
     slips = together(misreadings, tutor.slips)
     if isinstance(expected, dict) or any(isinstance(entry, dict) for entry in _flat(expected)):
-        raise InputError(f"{where}: that is no single answer. Name a value within it; --json shows them.")
+        within = expected if isinstance(expected, dict) else _flat(expected)[0]
+        example = next((key for key, value in within.items() if isinstance(value, float)), next(iter(within), ""))
+        raise InputError(
+            f"{where}: that is no single answer. Name a value within it, such as "
+            f"{name}{'.0' * (within is not expected)}.{example}; --json shows them all."
+        )
     given: Any
     if isinstance(expected, bool | str) or expected is None or text.lower() in _NOTHING:
         given = _TRUTHS.get(text.lower(), text) if isinstance(expected, bool) else text

@@ -38,7 +38,9 @@ def rule_tutor(weighing: Weighing, origin: Origin) -> Tutor:
                 chance = float(weighing.next_chances[logs.argmax()])
                 yield Slip("plug-in-prediction", "takes the leading hypothesis as certain", chance)
 
-    return Tutor(partial(_steps, weighing, origin), together(misread, reruns(changed)), ("hypotheses",))
+    return Tutor(
+        partial(_steps, weighing, origin), together(misread, reruns(changed)), ("hypotheses",), entry="posterior"
+    )
 
 
 def _steps(weighing: Weighing, origin: Origin, style: Style) -> Iterator[Step]:

@@ -33,6 +33,7 @@ class Tutor:
     slips: Slips = lambda tree, keys: ()
     places: tuple[str, ...] = ()  # where a name such as `p` is looked for first
     formulas: Mapping[Keys, str] = field(default_factory=dict)
+    entry: str = ""  # the value that is meant when a list's entry is named alone
 
 
 def reruns(changed: Callable[[], Iterable[tuple[str, str, Callable[[], Tree]]]]) -> Slips:

@@ -34,8 +34,8 @@ def ab(
     n: Sizes = None,
     names: Names = None,
     model: Annotated[
-        str, flags.choice("A rate (the default), a count or a mean.", "beta", "poisson", "normal")
-    ] = "beta",
+        str, flags.choice("A rate (the default), a count or a mean.", "bernoulli", "poisson", "normal").under("Model")
+    ] = "bernoulli",
     prior: Annotated[list[str] | None, _PRIOR] = None,
     minimize: Annotated[bool, flags.switch("Lower is better.").under("Questions")] = False,
     level: Level = USUAL_LEVEL,
@@ -53,11 +53,15 @@ def ab(
     from bayes.distributions.summary import Questions
     from bayes.report.ab import ab_answer
 
-    own = {"beta": trials.given, "poisson": vars(events) | {"n": n}, "normal": vars(samples) | vars(spread) | {"n": n}}
+    own = {
+        "bernoulli": trials.given,
+        "poisson": vars(events) | {"n": n},
+        "normal": vars(samples) | vars(spread) | {"n": n},
+    }
     flags.refuse_other_models(model, own)
     words = [prior] if prior else None
     parts: tuple[Any, Any, Any]
-    if model == "beta":
+    if model == "bernoulli":
         parts = BetaModel(), BetaPriorFlags(words).priors(), trials.observe(source, names)
     elif model == "poisson":
         parts = (

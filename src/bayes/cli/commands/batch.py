@@ -5,6 +5,7 @@ from typing import Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.output import Digits, NoPlot, Output, Reply
+from bayes.cli.saving import batch_files
 from bayes.inputs.source import Stdin, open_source
 
 
@@ -36,4 +37,8 @@ def batch(
     with open_source(file or "-") as source:
         name, lines = source.name, source.stream.read().decode("utf-8-sig").splitlines()
     Stdin.taken = True  # so that no line waits on it
-    return session.run_all(lines, name)
+    batch_files[:] = [file or "-"]
+    try:
+        return session.run_all(lines, name)
+    finally:
+        batch_files.clear()

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 @command(
-    Topic.CONJUGATE, "bayes beta --prior 2 3 --success 3 --fail 7", "bayes beta --data HTTHH --predict 10 --at-least 7"
+    Topic.CONJUGATE,
+    "bayes beta --prior 2 3 --success 3 --fail 7",
+    "bayes beta --data HTTHH --predict 10 --at-least 7",
+    "bayes beta --prior 2 3 --success 3 --fail 7 --check mean=1/3 above=0.090",
 )
 def beta(
     counts: TrialFlags,

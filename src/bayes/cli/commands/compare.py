@@ -29,7 +29,7 @@ def _names(paths: list[str]) -> list[str]:
 def compare(
     dialect: Dialect,
     files: Annotated[list[str] | None, flags.argument("A table of log likelihoods for each model.", "FILE…")] = None,
-    criterion: Annotated[str, flags.choice("loo by default.", "loo", "waic")] = "loo",
+    criterion: Annotated[str, flags.choice("loo by default.", "loo", "waic").under("Method")] = "loo",
     names: Annotated[list[str] | None, flags.names("The models' names; the files' by default.")] = None,
     r_eff: Efficiency = None,
     transpose: Transpose = False,

@@ -17,7 +17,11 @@ MOST_CELLS = 10**8  # points × components
 _LISTED_FROM_A_TABLE = 1000
 
 
-@command(Topic.BY_HAND, "bayes em-step --weights 0.5 0.5 --means 0 4 --sds 1 1 --data 0.5 1 3 4.5")
+@command(
+    Topic.BY_HAND,
+    "bayes em-step --weights 0.5 0.5 --means 0 4 --sds 1 1 --data 0.5 1 3 4.5",
+    "bayes em-step --means 0 4 --sds 1 1 --data 0 1 4 --check means=0.496,3.95",
+)
 def em_step(
     source: Source,
     homework: Homework,
@@ -27,7 +31,7 @@ def em_step(
     vars: Annotated[Values, flags.numbers(POSITIVE, "Or their variances.", "V…").under("Components")] = None,
     precisions: Annotated[Values, flags.numbers(POSITIVE, "Or their precisions.", "T…").under("Components")] = None,
     data: Annotated[Values, flags.numbers(REAL, "The points.")] = None,
-    steps: Annotated[int, flags.whole(1, 100_000, "How many steps to take; 1 by default.")] = 1,
+    steps: Annotated[int, flags.whole(1, 100_000, "How many steps to take; 1 by default.").under("Components")] = 1,
 ) -> "Answer":
     """One EM step for a mixture of normal distributions.
 

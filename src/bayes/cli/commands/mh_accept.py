@@ -62,7 +62,7 @@ def _moves(values: "dict[str, Array]", log: bool, target: Target | None) -> "Mov
 
 @command(
     Topic.BY_HAND,
-    "bayes mh-accept --current 0.4 --proposed 0.3 --u 0.6",
+    "bayes mh-accept --current 0.4 --proposed 0.3 --u 0.6 --check ratio=3/4 accepted=yes",
     "bayes mh-accept --log --current -12.5 --proposed -13.1",
     "bayes mh-accept --target 'exp(-x^2/2)' --current-x 0.5 --proposed-x 1.2",
 )

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
 
-@command(Topic.HOMEWORK, "bayes practice beta --count 3", "bayes practice --count 2 --seed 7 --answers")
+@command(Topic.HOMEWORK, "bayes practice beta --count 3", "bayes practice --count 2 --seed 7 --answers", plots=False)
 def practice(
     topic: Annotated[
         str | None, flags.argument(f"One of {', '.join(TOPICS)}; all by default.", "TOPIC", tuple(TOPICS))

@@ -6,17 +6,12 @@ from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import SequentialSource
 from bayes.cli.homework import Homework
+from bayes.cli.hypotheses import CandidateFlags, HypothesisFlags, TestFlags, from_likelihoods, from_table
 from bayes.errors import InputError
-from bayes.inputs.numbers import (
-    DENSITY,
-    PROBABILITY,
-    quote,
-)
+from bayes.inputs.numbers import quote
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
-
-from bayes.cli.hypotheses import CandidateFlags, TestFlags, Values, from_likelihoods, from_table
 
 
 @command(
@@ -24,25 +19,14 @@ from bayes.cli.hypotheses import CandidateFlags, TestFlags, Values, from_likelih
     "bayes rule --prior 1/2 1/2 --likelihood 3/4 1/2",
     "bayes rule --prevalence 1% --sensitivity 90% --specificity 95%",
     "bayes rule --values 0.3 0.5 0.7 --success 7 --trials 10",
+    "bayes rule --names A B --likelihood 3/4 1/2 --check A=0.6 evidence=5/8",
 )
 def rule(
+    given: HypothesisFlags,
     test: TestFlags,
     candidates: CandidateFlags,
     source: SequentialSource,
     homework: Homework,
-    prior: Annotated[
-        Values, flags.numbers(DENSITY, "A weight for each; equal by default.", "W…").under("Hypotheses")
-    ] = None,
-    names: Annotated[list[str] | None, flags.names("A name for each.").under("Hypotheses")] = None,
-    likelihood: Annotated[
-        list[list[Fraction]] | None,
-        flags.numbers(DENSITY, "An observation's chance under each; repeat it for more.", "L…", True).under(
-            "Hypotheses"
-        ),
-    ] = None,
-    next: Annotated[
-        Values, flags.numbers(PROBABILITY, "The next event's chance under each.", "L…").under("Hypotheses")
-    ] = None,
     data: Annotated[list[str] | None, flags.words("Test results (pos neg), outcomes or numbers.", "X…")] = None,
 ) -> "Answer":
     """Bayes' rule over a list of hypotheses.
@@ -56,6 +40,7 @@ def rule(
     from bayes.report.rule import rule_answer
     from bayes.tutor.rule import rule_tutor
 
+    prior, names, likelihood, next = given.prior, given.names, given.likelihood, given.next
     is_test = flags.present(**vars(test))
     flags.at_most_one(likelihood=likelihood, values=candidates.values, **{is_test[0][2:]: True} if is_test else {})
     if candidates.values is not None:

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
 
-@command(Topic.BY_HAND, "bayes waic --draw -1.2 -2 --draw -1.5 -2.4 --draw -0.9 -2.1")
+@command(
+    Topic.BY_HAND,
+    "bayes waic --draw -1.2 -2 --draw -1.5 -2.4 --draw -0.9 -2.1",
+    "bayes waic --draw -1 -2 --draw -1.5 -2.5 --check p_waic=0.25",
+)
 def waic(
     dialect: Dialect,
     homework: Homework,
