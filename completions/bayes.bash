@@ -38,7 +38,7 @@ _bayes() {
         'gp '*' -'*) offer='--kernel --lengthscale --amplitude --period --noise --mean --header --no-header --delimiter --decimal --skip --encoding --x --y --at --level --inducing --format --json --get --digits --no-plot --help' ;;
         'gp --kernel '*) offer='rbf matern12 matern32 matern52 periodic' ;;
         'gp --format '*) offer='text json csv markdown latex' ;;
-        'hier '*' -'*) offer='--success --trials --fail --total --exposure --estimate --se --names --success-column --trials-column --fail-column --column --exposure-column --estimate-column --se-column --by --header --no-header --delimiter --decimal --skip --encoding --mu-prior --tau-prior --level --explain --seed --format --json --get --digits --no-plot --help' ;;
+        'hier '*' -'*) offer='--success --trials --fail --total --exposure --estimate --se --names --success-column --trials-column --fail-column --column --exposure-column --estimate-column --se-column --success-label --by --header --no-header --delimiter --decimal --skip --encoding --mu-prior --tau-prior --level --explain --seed --format --json --get --digits --no-plot --help' ;;
         'hier --format '*) offer='text json csv markdown latex' ;;
         'irt-fit '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --id-column --items --model --method --difficulty-prior --discrimination-prior --level --save-loglik --save-abilities --format --json --get --digits --no-plot --help' ;;
         'irt-fit --model '*) offer='1pl 2pl 3pl rasch' ;;

@@ -370,10 +370,11 @@ complete -c bayes -n '__bayes_is hier' -l names -r -d 'The groups'"'"' names.'
 complete -c bayes -n '__bayes_is hier' -l success-column -r -d Successes.
 complete -c bayes -n '__bayes_is hier' -l trials-column -r -d Trials.
 complete -c bayes -n '__bayes_is hier' -l fail-column -r -d 'Or failures.'
-complete -c bayes -n '__bayes_is hier' -l column -r -d 'Counts of events; or, with --by alone, outcomes of 0 and 1.'
+complete -c bayes -n '__bayes_is hier' -l column -r -d 'Counts of events; or, with --by alone, outcomes.'
 complete -c bayes -n '__bayes_is hier' -l exposure-column -r -d 'The counts'"'"' exposures; 1 a row by default.'
 complete -c bayes -n '__bayes_is hier' -l estimate-column -r -d Estimates.
 complete -c bayes -n '__bayes_is hier' -l se-column -r -d 'Their standard errors.'
+complete -c bayes -n '__bayes_is hier' -l success-label -r -d 'Which of two other labels is a success.'
 complete -c bayes -n '__bayes_is hier' -l by -r -d 'The groups'"'"' names; like rows are added up.'
 complete -c bayes -n '__bayes_is hier' -l header -d 'The first line names the columns.'
 complete -c bayes -n '__bayes_is hier' -l no-header -d 'The first line is data.'

@@ -210,3 +210,19 @@ def test_an_infinite_bound(bayes, family):
     assert [each["p"] for each in found["below"] + found["between"]] == pytest.approx(
         [1, 0, 1, found["at_least"][0]["p"]]
     )
+
+
+@pytest.mark.parametrize("header", ["difficulty,a,c", "B,Slope,guessing", "a,c,difficulty,discrimination,guess"])
+def test_an_items_columns_answer_to_their_usual_names(bayes, header):
+    row = "9,0.5," * (header.count(",") == 4) + "0,2.5,0.2"
+    assert bayes.json("irt-prob --ability 1", f"{header}\n{row}\n")["rows"][0]["p"] == pytest.approx(0.93931346)
+
+
+def test_lettered_options_are_no_parameters(bayes):
+    assert "four options" in bayes.refusal("irt-prob --ability 0", "difficulty,a,b,c,d\n0,2,3,0,5\n")
+    assert bayes.json("irt-prob --ability 1", "difficulty,a,b\n1,cat,dog\n")["rows"][0]["p"] == 0.5
+
+
+def test_items_keep_their_numbers_when_one_is_left_out(bayes):
+    rows = bayes.json("irt-prob --ability 0", "difficulty,guess\n1,0.2\n2,\n3,0.2\n")["rows"]
+    assert [(row["item"], row["difficulty"]) for row in rows] == [(1, 1), (3, 3)]

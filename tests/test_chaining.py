@@ -68,7 +68,18 @@ def test_groups_come_and_go(bayes, command, prior, days, tmp_path):
         ("dist beta 1 1", "beta", "not a whole result"),
         ("dirichlet --prior 1 2 --names a b", "dirichlet --data c", "'c'"),
         ("beta", "beta -", "only once"),
+        ("beta --data cat dog --success-label cat", "beta --data dog --success-label dog", "'dog' was a failure"),
+        ("beta --data yes no --success-label no", "beta --data no", "'no' was a success"),
     ],
 )
 def test_refusals(bayes, first, second, mention):
     assert mention in bayes.refusal(f"{second} --prior-from -", bayes.text(f"{first} --json"))
+
+
+def test_a_chain_remembers_its_labels_and_warns_of_near_twins(bayes, tmp_path):
+    first = bayes.text("beta --data cat dog --success-label cat --json")
+    second = bayes.text("beta --success 1 --fail 1 --prior-from - --json", first)
+    assert "'cat'" in bayes.refusal("beta --data cat dog --success-label dog --prior-from -", second)
+    assert bayes.json("beta --data Cat dog --success-label cat --prior-from -", second)["posterior"]["mean"] == 0.5
+    (saved := tmp_path / "saved.json").write_text(bayes.text("beta --by g --json", "g,x\nNorth,1\n"))
+    assert "'North' and 'north'" in bayes.json(f"beta --by g --prior-from {saved}", "g,x\nnorth,1\n")["warnings"][0]

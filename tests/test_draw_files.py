@@ -153,3 +153,38 @@ def test_a_column_of_words_is_left_out_and_tiny_draws_keep_their_spread(bayes):
     usual, tiny = bayes.json("diagnose", table)["parameters"]
     assert [tiny[key] * 1e200 for key in ("sd", "mcse_mean")] == pytest.approx([x.std(ddof=1), usual["mcse_mean"]])
     assert "column 'model' is text" in bayes.text("diagnose", table)
+
+
+def test_saved_draws_are_not_quietly_taken_for_log_likelihoods(bayes, tmp_path):
+    draws, logs = tmp_path / "draws.csv", tmp_path / "logs.csv"
+    bayes.text(f"regress --y y --draws 400 --save-draws {draws} --save-loglik {logs}", "x,y\n1,2\n2,5\n3,5\n4,9\n")
+    for line in (f"loo {draws}", f"waic {draws}"):
+        assert "--save-loglik" in bayes.json(line)["warnings"][0]
+    assert (
+        "--save-loglik"
+        not in bayes.run(f"loo {logs}").err + bayes.run("loo", "chain,draw,y1,y2\n1,1,0,0\n1,2,0,0\n").err
+    )
+    assert "--save-loglik" in bayes.refusal("loo", "chain,draw,x,energy__\n1,1,-1,3\n1,2,-2,4\n")
+
+
+def test_another_variable_beside_log_lik_does_not_count(bayes):
+    logs = np.random.default_rng(0).normal(-1, 0.2, (30, 4))
+    wanted = bayes.json("waic", csv("a,b", logs[:, :2]))
+    assert bayes.json("waic", csv("log_lik.1,log_lik.2,log_lik_test.1,log_lik_sum", logs)) == wanted
+    assert bayes.json("waic", csv("log_lik_a,log_lik_b,mu,sigma", logs)) == wanted
+
+
+def test_compare_pairs_observations_by_name_and_takes_a_folder_of_chains(bayes, tmp_path):
+    rng = np.random.default_rng(0)
+    for model, names in (("one", "123"), ("two", "321")):
+        logs = rng.normal(-1, 0.1, (2, 200, 3)) * [1, 2, 4]
+        (tmp_path / model).mkdir()
+        (tmp_path / f"{model}.csv").write_text(csv("chain,a,b,c", [(k, *row) for k in (0, 1) for row in logs[k]]))
+        for chain in (0, 1):
+            table = csv(",".join(f"log_lik.{name}" for name in names), logs[chain][:, [int(n) - 1 for n in names]])
+            (tmp_path / model / f"{chain}.csv").write_text(f"# model = {model}\n# id = {chain}\n{table}")
+    wanted = bayes.json(f"compare {tmp_path}/one.csv {tmp_path}/two.csv")["models"]
+    found = bayes.json(f"compare {tmp_path}/one {tmp_path}/two/")["models"]
+    assert found == [pytest.approx(model) for model in wanted]
+    assert "folder" in bayes.refusal(f"compare {tmp_path}/one/0.csv {tmp_path}/one/1.csv {tmp_path}/two/0.csv")
+    assert "repeats the header" in bayes.refusal("loo", (tmp_path / "one.csv").read_text() * 2)

@@ -83,3 +83,14 @@ def test_get(bayes, path, value):
 )
 def test_get_refuses_what_is_absent_or_ambiguous(bayes, path, mention):
     assert mention in bayes.refusal(f"dirichlet --counts 1 2 3 --names 1 b v1.2 --get {path}")
+
+
+def test_long_names_stay_apart_in_a_picture(bayes):
+    names = [f"'Spring newsletter to returning customers, variant {k} (with the big button)'" for k in "ABCDE"]
+    text = bayes.text(f"ab --success 1 2 3 4 5 --trials 9 9 9 9 9 --names {' '.join(names)}")
+    assert [line.split()[0] for line in text.splitlines() if "●" in line] == [f"~{k}~" for k in "ABCDE"]
+
+
+def test_a_curve_hides_none_of_a_few_points(bayes):
+    text = bayes.text("gp", "x,y\n" + "".join(f"{x},{x * x / 9}\n" for x in range(9)))
+    assert sum(line.count("×") for line in text.splitlines() if "┤" in line or "│" in line) == 9

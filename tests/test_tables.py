@@ -6,6 +6,7 @@ import gzip
 import io
 import tracemalloc
 from contextlib import contextmanager
+from datetime import date, timedelta
 from unittest import mock
 
 import numpy as np
@@ -342,3 +343,35 @@ def test_each_of_many_groups_has_the_answers_that_it_has_alone(bayes, asked):
         assert float(row["median"]) == pytest.approx(alone["posterior"]["median"])
         shown = [line.split() for line in lines if line.startswith(f"g{group} ")][-1]
         assert float(shown[1 if key == "predictive" else 2]) == pytest.approx(alone[key]["mean"], rel=1e-3)
+
+
+@pytest.mark.parametrize("size", [None, 64])
+def test_a_spreadsheets_subtotals_are_not_counted_twice(bayes, size):
+    text = "shop,sold\n" + "Store 1,3\n" * 30 + "Store 1 Total,90\n" + "Store 2,3\n" * 30
+    with blocks_of(size):
+        assert "line 32" in bayes.refusal("poisson --column sold", text)
+        assert bayes.json("poisson --column sold", text.replace("Store 1 Total", "Paste Total"))["data"]["n"] == 61
+
+
+def test_rows_with_no_group_are_pointed_out(bayes):
+    assert "merged cells" in bayes.json("poisson --by shop", "shop,sold\nA,1\n,2\nB,3\n")["warnings"][0]
+
+
+def test_hier_reads_outcomes_as_beta_does(bayes):
+    rows = [("A", 1), ("A", 0), ("B", 0), ("B", 0), ("C", 1), ("C", 1), ("D", None)]
+    wanted = bayes.json("hier --success 1 0 2 --trials 2 2 2 --names A B C")["groups"]
+    for words, flag in ((("0", "1"), ""), (("No", "Yes"), ""), (("lost", "won"), "--success-label won")):
+        text = "g,x\n" + "".join(f"{group},{'' if x is None else words[x]}\n" for group, x in rows)
+        assert bayes.json(f"hier --by g --column x {flag}", text)["groups"] == wanted
+    repeated = bayes.json("hier --success-column s --trials-column n", "g,s,n\nA,1,3\nA,2,5\nB,1,9\n")
+    assert "names repeat in column 'g'" in repeated["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("form", "days", "backwards"), [("%b-%y", 31, True), ("%a %d %b %Y", 1, True), ("%b-%d", 1, False)]
+)
+def test_dates_as_a_spreadsheet_shows_them(bayes, form, days, backwards):
+    dates = [(date(2023, 8, 24) + timedelta(days * step)).strftime(form) for step in range(16)]
+    rows = [f"{each},{20 if step < 6 else 1}\n" for step, each in enumerate(dates)]
+    text = "when,count\n" + "".join(rows[:: -1 if backwards else 1])
+    assert bayes.json("changepoint --time-column when --changes 1", text)["changes"][0]["mode"] == dates[6]

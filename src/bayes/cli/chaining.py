@@ -9,6 +9,7 @@ from bayes.cli.priors import Priors
 from bayes.conjugate.statistics import EXACT_COUNTS, Groups
 from bayes.distributions.arrays import real
 from bayes.errors import InputError
+from bayes.inputs.labels import case_warnings
 from bayes.inputs.numbers import quote
 from bayes.inputs.observations import Observed
 from bayes.inputs.saved import Belief, Saved, damaged, stored_number
@@ -18,6 +19,15 @@ _STORED_AS = {"loc": "mean"}
 
 def carried_over(saved: Saved, family: Any, observed: Observed[Any]) -> tuple[Priors, Observed[Any]]:
     """The priors, of this class, and the data with a record for every group of either run."""
+    for label, success in observed.outcomes.items():
+        if saved.outcomes.get(label, success) != success:
+            raise InputError(
+                f"--prior-from: {quote(label)} was a {'failure' if success else 'success'} in {saved.name}, and is "
+                "not one here. Give the --success-label of that run."
+            )
+    warnings = observed.warnings or case_warnings([*(saved.groups or ()), *(observed.groups or ())], "Groups")
+    warnings = warnings or case_warnings(observed.categories or [], "Categories")
+    observed = replace(observed, outcomes=saved.outcomes | observed.outcomes, warnings=warnings)
     first = Belief.of(saved.first_prior)
     beliefs = saved.posteriors
     if saved.groups is not None:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bayes.cli import flags
 from bayes.cli.data import together
+from bayes.cli.observe import SuccessLabel
 from bayes.cli.tables import Dialect, File, column_flag
 from bayes.errors import InputError
+from bayes.inputs.labels import Outcomes
 from bayes.inputs.numbers import COUNT, REAL, Domain, quote
 
 if TYPE_CHECKING:
@@ -102,25 +104,26 @@ class Columns:
     success_column: Annotated[str | None, column_flag("Successes.")] = None
     trials_column: Annotated[str | None, column_flag("Trials.")] = None
     fail_column: Annotated[str | None, column_flag("Or failures.")] = None
-    column: Annotated[str | None, column_flag("Counts of events; or, with --by alone, outcomes of 0 and 1.")] = None
+    column: Annotated[str | None, column_flag("Counts of events; or, with --by alone, outcomes.")] = None
     exposure_column: Annotated[str | None, column_flag("The counts' exposures; 1 a row by default.")] = None
     estimate_column: Annotated[str | None, column_flag("Estimates.")] = None
     se_column: Annotated[str | None, column_flag("Their standard errors.")] = None
+    success_label: SuccessLabel = None
     by: Annotated[list[str] | None, flags.text("The groups' names; like rows are added up.", "COLUMN", True)] = None
 
     section = "Tables"
 
     @property
     def named(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name.endswith("column") and value is not None}
+        return {name: value for name, value in vars(self).items() if name not in ("file", "by") and value is not None}
 
     def read(self, path: str, dialect: Dialect) -> Given:
         import numpy as np
 
         from bayes.distributions.arrays import real
         from bayes.inputs.cells import Field
-        from bayes.inputs.labels import Names
-        from bayes.inputs.observations import MOST_GROUPS, case_warnings, complete_rows
+        from bayes.inputs.grouping import MOST_GROUPS, Grouping, group_warnings
+        from bayes.inputs.observations import complete_rows
 
         kind, _, _ = _choose(
             {
@@ -131,49 +134,44 @@ class Columns:
             {"column": self.column, "exposure_column": self.exposure_column},
             {"estimate_column": self.estimate_column, "se_column": self.se_column},
         )
-        with dialect.open(path, [*self.named.values(), *(self.by or ())]) as table:
-            values = [table.find(name, flags.present(**{flag: name})[0]) for flag, name in self.named.items()]
+        named = {flag: name for flag, name in self.named.items() if flag != "success_label"}
+        may_be_outcomes = bool(self.by) and list(named) == ["column"]
+        if not may_be_outcomes:
+            flags.refuse("is for outcomes in --column, with --by. Leave it out.", success_label=self.success_label)
+        with dialect.open(path, [*named.values(), *(self.by or ())]) as table:
+            values = [table.find(name, flags.present(**{flag: name})[0]) for flag, name in named.items()]
             keys = [table.find(name, "--by") for name in self.by or ()]
             if len({*values, *keys}) < len(values + keys):
                 raise InputError("two flags name the same column. Give each its own.")
-            keys = keys or _name_column(table, values)
-            labels = [Names(MOST_GROUPS) for _ in keys]
-            fields = [*map(Field, values, _DOMAINS[kind]), *map(Field, keys, labels)]
-            rows = complete_rows(table, fields, MOST_ROWS if self.by else MOST_GROUPS)
-            first, codes = real(rows.batch.columns[0]), rows.batch.columns[len(values) :]
-            second = real(rows.batch.columns[1]) if len(values) > 1 else np.ones_like(first)
+            grouping, outcomes = Grouping(keys or _name_column(table, values)), Outcomes(self.success_label)
+            worded = may_be_outcomes and (self.success_label is not None or not table.is_numeric(values[0]))
+            fields = [Field(values[0], outcomes)] if worded else list(map(Field, values, _DOMAINS[kind]))
+            rows = complete_rows(table, fields + grouping.fields, MOST_ROWS if self.by else MOST_GROUPS)
+            columns, count = rows.batch.columns, len(rows.batch)
+            first = real(outcomes.successes())[columns[0]] if worded else real(columns[0])
+            second = real(columns[1]) if len(values) > 1 else np.ones(count)
             second = second + first * (self.fail_column is not None)
             wrong, why = _faults(kind, first, second)
             rows.batch.require(~wrong, f"the row {why}")
-            leaders = np.arange(len(first))
-            if self.by:
-                if len(values) == 1 and first.max() <= 1:
-                    kind = "rates"
-                leaders, group = _in_order(codes)
-                if kind == "estimates":
-                    message = "this group has an estimate already. Give one row for each group."
-                    rows.batch.require(leaders[group] == np.arange(len(first)), message)
-                first, second = real(np.bincount(group, first)), real(np.bincount(group, second))
-        parts = [[each.names[code] for code in own[leaders].tolist()] for each, own in zip(labels, codes, strict=True)]
-        names = list(map(", ".join, zip(*parts, strict=True)))
-        if not self.by and len(set(names)) < len(first):
-            names = [f"group {number}" for number in range(1, len(first) + 1)]
-        return Given(
-            kind, first, second, names, rows.data, rows.echo, case_warnings(names if self.by else [], "Groups")
-        )
+            groups = grouping.groups(columns[len(values) :]) if grouping.parts else None
+            used, leaders = np.unique(groups.codes if groups else (), return_index=True)  # type: ignore[call-overload]
+            if self.by and kind == "estimates":
+                message = "this group has an estimate already. Give one row for each group."
+                rows.batch.require(np.isin(np.arange(count), leaders), message)
+        names, warnings = list(map(grouping.names.__getitem__, used.tolist())), tuple[str, ...]()
+        if self.by and groups:
+            kind = "rates" if may_be_outcomes and first.max() <= 1 else kind
+            first, second, warnings = groups.sum(first)[used], groups.sum(second)[used], group_warnings(names)
+        elif len(names) < count:
+            if names and kind != "estimates":
+                column = table.describe(grouping.fields[0].columns[0])
+                warnings = (f"Each row is a group, though names repeat in {column}. Give it to --by to add those up.",)
+            names = [f"group {number}" for number in range(1, count + 1)]
+        return Given(kind, first, second, names, rows.data, rows.echo, warnings)
 
 
 def _name_column(table: "Table", taken: list[int]) -> list[int]:
-    """The first column of text, if there is one and its first cells all differ."""
+    """The first column of text, if there is one; by preference one whose first cells all differ."""
     texts = [column for column in range(table.layout.width) if column not in taken and not table.is_numeric(column)]
-    return [column for column in texts if len(set(cells := table.sample(column))) == len(cells) > 0][:1]
-
-
-def _in_order(codes: "list[Array]") -> "tuple[Array, Array]":
-    """Each group's first row, in order of first appearance, and each row's group."""
-    import numpy as np
-
-    combined = np.zeros_like(codes[0])
-    for each in codes:
-        _, first, combined = np.unique(combined * (each.max() + 1) + each, return_index=True, return_inverse=True)
-    return np.sort(first), first.argsort().argsort()[combined]
+    samples = {column: cells for column in texts if (cells := table.sample(column))}
+    return sorted(samples, key=lambda column: len(set(samples[column])) < len(samples[column]))[:1]

@@ -1,14 +1,16 @@
 """Files of pointwise log likelihoods, as WAIC or as PSIS-LOO."""
 
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from glob import glob
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.tables import Dialect
 from bayes.errors import InputError
-from bayes.inputs.numbers import Domain
+from bayes.inputs.numbers import Domain, quote
 
 if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
@@ -29,27 +31,43 @@ def draw_paths(dialect: Dialect, files: list[str] | None, what: str) -> list[str
     paths = files or [path for path in [dialect.path(None, [])] if path]
     if not paths:
         raise InputError(f"There are no {what}. Give a FILE or a pipe, with a row for each draw.")
-    return paths
+    return [file for path in paths for file in chain_files(path)]
+
+
+def chain_files(path: str) -> list[str]:
+    """A folder stands for the CSV files in it."""
+    if not os.path.isdir(path):
+        return [path]
+    if not (found := sorted(glob("*.csv", root_dir=path) + glob("*.csv.gz", root_dir=path))):
+        raise InputError(f"The folder {quote(path)} has no .csv file. Give one with a file for each chain.")
+    return [os.path.join(path, name) for name in found]
+
+
+def _reader() -> "DrawReader":
+    from bayes.inputs.chains import DrawReader
+    from bayes.inputs.loglik import LOG_LIKELIHOOD
+
+    return DrawReader(LOG_LIKELIHOOD)
 
 
 @dataclass(frozen=True)
 class LogLikelihoods:
-    """One model's, with a file for each chain or one for all. Each method also returns where they came from."""
+    """One model's, with a file for each chain or one for all. Call one method; the last two then say what was read."""
 
     dialect: Dialect
     paths: list[str]
     transpose: bool
+    reader: "DrawReader" = field(default_factory=_reader)
+    doubts: list[str] = field(default_factory=list)
 
-    def waic(self) -> "tuple[Waic, str]":
+    def waic(self) -> "Waic":
         from bayes.selection.waic import Waic
-
-        reader = _reader()
 
         def parts() -> Iterator[Waic]:
             first = None
             for path in self.paths:
                 with self.dialect.open(path) as table:
-                    blocks = (block for block, _ in reader.stream(table, self._columns(table, reader)))
+                    blocks = (block for block, _ in self.reader.stream(table, self._columns(table)))
                     part = (
                         Waic.over_observations(Waic.of(block.T) for block in blocks)
                         if self.transpose
@@ -60,19 +78,19 @@ class LogLikelihoods:
 
         result = Waic.over_draws(parts())
         _several_draws(result.draws)
-        return result, reader.source
+        return result
 
-    def loo(self, r_eff: Fraction | None) -> "tuple[Loo, str, int | None]":
+    def loo(self, r_eff: Fraction | None) -> "tuple[Loo, int | None]":
         """Also returns the number of chains, if the relative efficiency was measured from them."""
         import numpy as np
 
         from bayes.sampling.diagnostics import FEWEST_DRAWS
         from bayes.selection.loo import Loo
 
-        reader, sideways = _reader(), []
+        reader, sideways = self.reader, []
         for path in self.paths:
             with self.dialect.open(path) as table:
-                reader.keep(table, self._columns(table, reader))
+                reader.keep(table, self._columns(table))
                 if self.transpose:
                     sideways.append(reader.gathered()[0].T)
                     _same_observations(sideways[-1].shape[1], sideways[0].shape[1])
@@ -86,26 +104,16 @@ class LogLikelihoods:
         _several_draws(draws := int(lengths.sum()))
         known = len(lengths) > 1 or (reader.labelled and not self.transpose)
         chains = len(lengths) if known and r_eff is None and FEWEST_DRAWS <= lengths.min() == lengths.max() else None
-        return (
-            Loo.of_blocks(logs, draws, observations, chains, None if r_eff is None else float(r_eff)),
-            reader.source,
-            chains,
-        )
+        return Loo.of_blocks(logs, draws, observations, chains, None if r_eff is None else float(r_eff)), chains
 
-    def _columns(self, table: "Table", reader: "DrawReader") -> tuple[int, ...]:
-        from bayes.inputs.loglik import log_likelihood_columns
+    def _columns(self, table: "Table") -> tuple[int, ...]:
+        from bayes.inputs.loglik import log_likelihood_columns, parameter_doubts
 
         columns = log_likelihood_columns(table)
+        self.doubts[:] = self.doubts or parameter_doubts(table, columns)
         if not self.transpose:
-            reader.match(table, columns, "observations")
+            self.reader.match(table, columns, "observations")
         return columns
-
-
-def _reader() -> "DrawReader":
-    from bayes.inputs.chains import DrawReader
-    from bayes.inputs.loglik import LOG_LIKELIHOOD
-
-    return DrawReader(LOG_LIKELIHOOD)
 
 
 def _same_observations(count: int, first: int) -> None:

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 Value = Fraction | None
 Size = Annotated[Value, flags.number(SIZE, "How many observations there are.", "N")]
+SuccessLabel = Annotated[str | None, flags.text("Which of two other labels is a success.", "LABEL")]
 
 
 @dataclass(frozen=True)
 class TrialColumns:
-    success_label: Annotated[str | None, flags.text("Which of two other labels is a success.", "LABEL")] = None
+    success_label: SuccessLabel = None
     success_column: Annotated[str | None, column_flag("Successes, where a row is many trials.")] = None
     trials_column: Annotated[str | None, column_flag("Their trials.")] = None
     fail_column: Annotated[str | None, column_flag("Their failures, in place of --trials-column.")] = None
@@ -124,7 +125,7 @@ def observe_outcomes(
     warnings = observed.warnings
     if outcomes.success and outcomes.names and not any(outcomes.successes()):
         warnings += (f"The --success-label never occurs, so every {quote(outcomes.names[0])} counts as a failure.",)
-    return whole_if_few(replace(observed.map(trials), ordered=True, warnings=warnings))
+    return whole_if_few(replace(observed.map(trials), ordered=True, warnings=warnings, outcomes=outcomes.meanings()))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Rows of text to columns of values, cell by cell: exact for small tables, and with the line of any fault."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -94,8 +94,9 @@ def decimal_mark(layout: Layout, fields: list[Field]) -> str:
 
 def read_rows(rows: Iterable[Row], layout: Layout, fields: list[Field], decimal: str, exact: bool) -> Batch:
     rows = list(rows)
+    texts = cache(lambda: {cell.strip() for row in (*layout.sample, *rows) for cell in row.cells})
     for row in rows:
-        _check_row(row, layout)
+        _check_row(row, layout, texts)
     columns, faults = [], []
     for field in fields:
         try:
@@ -111,15 +112,22 @@ class _CellError(Exception):
     """A line and what is wrong there."""
 
 
-def _check_row(row: Row, layout: Layout) -> None:
+def _check_row(row: Row, layout: Layout, texts: Callable[[], set[str]]) -> None:
     line, cells = row
-    if layout.width > 1 and (label := total_label(cells)):
-        raise InputError(f"line {line}: the row {quote(label)} is a total, which would count twice. Delete that row.")
+    if layout.width > 1 and (label := total_label(cells, texts)):
+        raise InputError(
+            f"line {line}: the row {quote(label)} is a total, which would count twice. Delete all such rows."
+        )
+    if layout.width > 1 and cells == layout.names:
+        remedy = "Give each chain's own file, or a folder of them." if layout.stan else "Delete it."
+        raise InputError(f"line {line} repeats the header, as when files are joined. {remedy}")
     if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
         remedy = "Correct that line, or name the separator with --delimiter."
         if len(cells) > layout.width and layout.delimiter == ",":
             remedy = "Take out thousands separators, and quote any cell that has a comma in it."
-        if cells[0].lstrip().startswith("#"):
+        if layout.stan:
+            remedy = "The run may have been cut short: give the file of a finished one."
+        elif cells[0].lstrip().startswith("#"):
             remedy = "Move the comment above the header."
         raise InputError(
             f"line {line} ({quote(', '.join(cells))}) has {len(cells)} cell{'s' * (len(cells) > 1)}, "

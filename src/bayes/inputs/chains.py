@@ -19,6 +19,10 @@ _BOOKKEEPING = re.compile(r"\.?(chain|draw|iteration|iter|index|row)(_{0,2}|[_ ]
 _SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\w+)")
 
 
+def is_bookkeeping(name: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(fold(name)))
+
+
 def _bookkeeping(table: Table) -> dict[str, int]:
     """The first column of each kind; a second of the same name is a parameter's."""
     found: dict[str, int] = {}
@@ -36,9 +40,13 @@ def value_columns(table: Table) -> tuple[int, ...]:
     return tuple(c for c in table.data_columns() if c not in skipped and names[c] and not names[c].endswith("__"))
 
 
-def saved_warmup(layout: Layout) -> int:
-    """How many of a Stan file's first rows are warm-up, by the settings in its comments."""
-    settings = {match[1]: match[2] for line in layout.comments if (match := _SETTING.match(line.strip()))}
+def _settings(layout: Layout) -> dict[str, str]:
+    """From a Stan file's comments."""
+    return {match[1]: match[2] for line in layout.comments if (match := _SETTING.match(line.strip()))}
+
+
+def _saved_warmup(settings: dict[str, str]) -> int:
+    """How many of the file's first rows are warm-up."""
     warmup, thin = settings.get("num_warmup", settings.get("warmup", "")), settings.get("thin", "1")
     fixed = settings.get("algorithm", "").lower() == "fixed_param"
     if (
@@ -56,10 +64,12 @@ class DrawReader:
 
     domain: Domain
     names: list[str] | None = None  # of the columns, from the first table
-    sources: list[str] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)  # of the last table
     chains: list[str] = field(default_factory=list)
     warmup_rows: int = 0  # dropped
     labelled: bool = False  # a chain column, or a sampler's file, says which draws make a chain
+    _files: list[str] = field(default_factory=list)
+    _share: str = ""
     _blocks: list[tuple[Array, Array]] = field(default_factory=list)
 
     def match(self, table: Table, columns: tuple[int, ...], what: str) -> None:
@@ -77,17 +87,29 @@ class DrawReader:
                     f"in place of {quote(other)}. Give chains of one model."
                 )
 
+    def order_of(self, other: "DrawReader") -> list[int] | slice:
+        """The place of each of its columns among these, if they have the same names."""
+        places, wanted = {fold(name): at for at, name in enumerate(self.names or ())}, [*map(fold, other.names or ())]
+        named = len(places) == len(wanted) == len(self.names or ()) > 1 and places.keys() == set(wanted)
+        return [places[name] for name in wanted] if named else slice(None)
+
+    def is_sibling(self, other: "DrawReader") -> bool:
+        """Whether the two read different chains of one Stan model."""
+        (model, chain), (its_model, its_chain) = (
+            (each.settings.get("model"), each.settings.get("id")) for each in (self, other)
+        )
+        return model is not None and model == its_model and chain != its_chain and len(other._files) == 1
+
     def stream(self, table: Table, columns: tuple[int, ...], gaps: bool = False) -> Iterator[tuple[Array, Array]]:
         """Blocks of rows after any saved warm-up, each with its rows' indices into `chains`."""
         fields, labels = [Field(columns, self.domain, optional=gaps)], Names()
         if (chain := _bookkeeping(table).get("chain")) is not None:
             fields.append(Field((chain,), REAL, False) if table.is_numeric(chain) else Field(chain, labels, False))
-        whole = len(columns) == table.layout.width
-        self.sources.append(
-            table.name if whole else f"{len(columns)} of the {table.layout.width} columns of {table.name}"
-        )
+        self._files.append(table.name)
+        self._share = f"{len(columns)} of the {table.layout.width} columns of " * (len(columns) < table.layout.width)
+        self.settings = _settings(table.layout)
         self.labelled = chain is not None or table.layout.stan
-        warmup, rows, codes = saved_warmup(table.layout), 0, dict[float, int]()
+        warmup, rows, codes = _saved_warmup(self.settings), 0, dict[float, int]()
         for batch in table.batches(fields):
             kept, rows = slice(max(warmup - rows, 0), None), rows + len(batch)
             marks = np.zeros(len(batch)) if chain is None else batch.columns[1].ravel()
@@ -132,5 +154,6 @@ class DrawReader:
     @property
     def source(self) -> str:
         """For a "Data: …" note."""
-        named = self.sources if len(self.sources) < 5 else [self.sources[0], f"{len(self.sources) - 1} more files"]
-        return "; ".join(named) + f"; {self.warmup_rows} rows of saved warm-up dropped" * bool(self.warmup_rows)
+        first, *rest = self._files
+        files = f"{first} and {rest[0] if len(rest) == 1 else f'{len(rest)} more files'}" if rest else first
+        return self._share + files + f"; {self.warmup_rows} rows of saved warm-up dropped" * bool(self.warmup_rows)

@@ -18,6 +18,18 @@ def fold(text: str) -> str:
     return " ".join((text if text.isascii() else normalize("NFKC", text)).split()).casefold()
 
 
+def case_warnings(names: list[str], kind: str) -> tuple[str, ...]:
+    """Case may matter (genotypes AA and Aa), so such labels stay apart; but it is often a slip."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (twin := seen.setdefault(fold(name).rstrip("."), name)) != name:
+            return (
+                f"{kind} {quote(twin)} and {quote(name)} differ only in case, spacing or a full stop, and are "
+                "kept apart.",
+            )
+    return ()
+
+
 class Labels:
     """Numbers each distinct label from 0, in order of first appearance. A missing value gets −1."""
 
@@ -135,3 +147,7 @@ class Outcomes(Labels):
                 "or say which counts as a success: --success-label H or --success-label T."
             )
         return [true if key == "t" else key in self._pairs for key in keys]
+
+    def meanings(self) -> dict[str, bool]:
+        """As `successes`, by each label's plainest spelling."""
+        return dict(zip(self._by_key, self.successes(), strict=True))

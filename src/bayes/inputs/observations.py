@@ -11,17 +11,26 @@ from bayes.conjugate.statistics import Groups, Statistics
 from bayes.distributions.arrays import Array
 from bayes.errors import InputError
 from bayes.inputs.cells import Batch, Field
-from bayes.inputs.labels import Labels, Names, fold
-from bayes.inputs.numbers import Domain, quote
+from bayes.inputs.grouping import Grouping, group_warnings
+from bayes.inputs.labels import Labels, fold
+from bayes.inputs.numbers import Domain
 from bayes.inputs.table import Table
 
 Data = TypeVar("Data", bound=Statistics)
 Other = TypeVar("Other", bound=Statistics)
 Reduce = Callable[[Batch, Groups], Data]  # complete rows to a record for each group
 
-MOST_GROUPS = 1_000_000
 MOST_STEPS = 1000
 _FEW = 10
+_OTHER_NAMES = {
+    "ability": ("θ", "theta"),
+    "responses": ("response",),
+    "difficulty": ("b",),
+    "discrimination": ("a", "slope"),
+    "guess": ("c", "guessing"),
+    "q-forward": ("q-fwd", "forward"),
+    "q-reverse": ("q-rev", "q-backward", "reverse", "backward"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Observed(Generic[Data]):
     by: str = ""
     categories: list[str] | None = None
     ordered: bool = False  # whether these are trials in the order given, rather than counts of them
+    outcomes: dict[str, bool] = field(default_factory=dict)  # whether each label of a trial was a success
     warnings: tuple[str, ...] = ()
     sequence: Data | None = None  # all the data so far, after each step
     few: Array | None = None  # the values themselves, if there are few enough to write out
@@ -65,8 +75,8 @@ def from_flags(columns: list[Array], reduce: Reduce[Data], sequential: bool) -> 
 def from_table(
     table: Table, fields: list[Field], reduce: Reduce[Data], by: list[int], sequential: bool
 ) -> Observed[Data]:
-    grouping = _Grouping(len(by)) if by else None
-    keys = [Field(column, names) for column, names in zip(by, grouping.parts, strict=True)] if grouping else []
+    grouping = Grouping(by) if by else None
+    keys = grouping.fields if grouping else []
     observed = reduced(table.batches(fields + keys), reduce, grouping, sequential)
     groups = grouping.names if grouping else None
     if groups and "" in groups and not observed.data.n[groups.index("")]:
@@ -77,7 +87,7 @@ def from_table(
         column=table.names[fields[0].columns[0]] or None,
         groups=groups,
         by=", ".join(table.names[column] or f"column {column + 1}" for column in by),
-        warnings=case_warnings(groups or [], "Groups"),
+        warnings=group_warnings(groups or []),
     )
 
 
@@ -113,20 +123,24 @@ def named_rows(
     domains: dict[str, Domain],
     required: tuple[str, ...],
     most: int,
-    aliases: dict[str, str] | None = None,
 ) -> tuple[Rows, dict[str, Array]]:
     """The complete rows of `named_fields`, and each column by its name."""
-    fields = named_fields(table, domains, required, aliases)
+    fields = named_fields(table, domains, required)
     rows = complete_rows(table, list(fields.values()), most)
     return rows, dict(zip(fields, rows.batch.columns, strict=True))
 
 
-def named_fields(
-    table: Table, domains: dict[str, Domain], required: tuple[str, ...], aliases: dict[str, str] | None = None
-) -> dict[str, Field]:
+def named_fields(table: Table, domains: dict[str, Domain], required: tuple[str, ...]) -> dict[str, Field]:
     """Those of these columns that the table has. A column of numbers that is nearly one of them is refused."""
-    spellings = {name: name for name in domains} | (aliases or {})
-    found = {name: table.find(each, "the header") for each, name in spellings.items() if table.has(each)}
+    others = {each: name for name in domains for each in _OTHER_NAMES.get(name, ()) if not table.has(name)}
+    found = {name: table.find(each, "the header") for each, name in others.items() if table.has(each)}
+    found = {name: column for name, column in found.items() if table.is_numeric(column)}
+    if table.has("d") and (lettered := [name for name, column in found.items() if len(table.names[column]) == 1]):
+        raise InputError(
+            f"{table.describe(found[lettered[0]])} could be one of four options or the {lettered[0]}. "
+            f"Name it {lettered[0]}, or delete it."
+        )
+    found |= {name: table.find(name, "the header") for name in domains if table.has(name)}
     if lacking := [name for name in required if name not in found]:
         raise InputError(f"no column is named {lacking[0]}. Add a header with names from: {', '.join(domains)}.")
     for column in set(table.data_columns()) - set(found.values()):
@@ -139,6 +153,8 @@ def named_fields(
 def _source(table: Table, fields: list[Field], all_missing: bool) -> str:
     names = [table.describe(column) for each in fields for column in each.columns]
     columns = " and ".join(names) if len(names) < 3 else f"{len(names)} columns"
+    if 3 <= len(names) <= 6:
+        columns = "columns " + ", ".join(name.removeprefix("column ") for name in names)
     if all_missing:
         raise InputError(f"every row lacks a value in {columns}. Choose a column that has some.")
     source = table.name if table.layout.names is None and table.layout.width == 1 else f"{columns} of {table.name}"
@@ -151,51 +167,8 @@ def _echo(n: int, missing: int, source: str | None) -> str:
     return f"Data: n = {n} from {source or '--data'}{left_out}." if source or missing else ""
 
 
-def case_warnings(names: list[str], kind: str) -> tuple[str, ...]:
-    """Case may matter (genotypes AA and Aa), so such labels stay apart; but it is often a slip."""
-    seen: dict[str, str] = {}
-    for name in names:
-        if (twin := seen.setdefault(fold(name).rstrip("."), name)) != name:
-            return (
-                f"{kind} {quote(twin)} and {quote(name)} differ only in case, spacing or a full stop, and are "
-                "kept apart.",
-            )
-    return ()
-
-
-class _Grouping:
-    """Numbers the combinations of the --by columns' labels, in order of first appearance."""
-
-    def __init__(self, columns: int) -> None:
-        self.parts = [Names(MOST_GROUPS) for _ in range(columns)]
-        self._combinations: dict[tuple[int, ...], int] = {}
-
-    @property
-    def names(self) -> list[str]:
-        if len(self.parts) == 1:
-            return self.parts[0].names
-        return [
-            ", ".join(part.names[code] for part, code in zip(self.parts, key, strict=True))
-            for key in self._combinations
-        ]
-
-    def groups(self, columns: list[Array]) -> Groups:
-        if len(columns) == 1:
-            return Groups(columns[0], len(self.parts[0].names))
-        known, combined = self._combinations, columns[0]
-        for column, part in zip(columns[1:], self.parts[1:], strict=True):
-            _, first, combined = np.unique(combined * len(part.names) + column, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        codes = np.empty(len(first), dtype=np.intp)
-        keys = zip(*(column[first[order]].tolist() for column in columns), strict=True)
-        codes[order] = [known.setdefault(key, len(known)) for key in keys]
-        if len(known) > MOST_GROUPS:
-            raise InputError(f"--by makes more than {MOST_GROUPS:,} groups. Group by fewer columns.")
-        return Groups(codes[combined], len(known))
-
-
 def reduced(
-    batches: Iterable[Batch], reduce: Reduce[Data], grouping: _Grouping | None, sequential: bool
+    batches: Iterable[Batch], reduce: Reduce[Data], grouping: Grouping | None, sequential: bool
 ) -> Observed[Data]:
     """The statistics, and how many rows each group lost to missing values."""
     total: Data | None = None

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from bayes.errors import InputError
@@ -66,11 +66,12 @@ def is_numeric(cell: str) -> bool:
     return is_number(cell) or bool(WITH_COMMA.fullmatch(cell.strip()))
 
 
-def total_label(cells: list[str]) -> str | None:
-    """The row's first text, if that calls it a total."""
+def total_label(cells: list[str], texts: Callable[[], set[str]]) -> str | None:
+    """The row's first text, if that calls it a total: alone, or after one of the table's `texts`, as North Total."""
     for cell in cells:
         if cell and not cell[-1].isdigit() and (text := cell.strip()):
-            return text if _TOTAL.fullmatch(text) else None
+            subject, _, last = text.rpartition(" ")
+            return text if _TOTAL.fullmatch(text) or (_TOTAL.fullmatch(last) and subject in texts()) else None
     return None
 
 

@@ -40,6 +40,7 @@ class Saved:
     groups: list[str] | None
     categories: list[str] | None
     first_prior: dict[str, Any]  # of the chain's first run, where new groups and categories start
+    outcomes: dict[str, bool]  # whether each label met so far was a success
 
     def require_model(self, model: str) -> None:
         if model != self.model:
@@ -76,6 +77,7 @@ def load_saved(path: str) -> Saved:
             [str(group["name"]) for group in tree["groups"]] if "groups" in tree else None,
             [str(each["name"]) for each in results[0]["categories"]] if "categories" in results[0] else None,
             tree["first_prior"],
+            dict(tree.get("outcomes", {})),
         )
     except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError):
         raise damaged(name) from None

@@ -19,6 +19,8 @@ from bayes.inputs.table import Table
 _DAY = 86_400
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _DATES = ("%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y", "%d %b %y")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b", re.IGNORECASE)
+_MONTHS = "%b %y"  # as a spreadsheet shows them: Aug-24
 _EITHER_WAY = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
 
 
@@ -73,6 +75,12 @@ def read_times(table: Table, field: Field, column: Array, lines: Array) -> Times
             raise refusal(int(finite.argmin()), "a number")
         return Times("numbers", values[codes], codes, names)
     readings = [_all(reader, names) for reader in _readers(names[0])]
+    months = _all(_by_format(_MONTHS), names)
+    if not readings and len(months) == len(names) and np.median(abs(np.diff(months or [0, 0]))) < 360:
+        steps = np.diff(
+            real(months)[codes]
+        )  # Aug-24, Aug-25… may as well be days, which then are neither near nor in order
+        readings = [months] * bool((steps >= 0).all() or (steps <= 0).all())
     if not readings:
         return Times("labels", real(codes + 1), codes, names)
     whole = [real(days)[codes] for days in readings if len(days) == len(names)]
@@ -115,10 +123,11 @@ def _all(reader: Callable[[str], datetime], names: list[str]) -> list[float]:
 def _readers(example: str) -> list[Callable[[str], datetime]]:
     """Those that can read it."""
 
-    def by_format(pattern: str) -> Callable[[str], datetime]:
-        return lambda text: datetime.strptime(re.sub(r"[-/.,\s年月日]+", " ", text).strip(), pattern)
-
     if _all(datetime.fromisoformat, [example]):
         return [datetime.fromisoformat]
-    readers = (by_format(date + clock) for date in (*_DATES, *_EITHER_WAY) for clock in _CLOCKS)
+    readers = (_by_format(date + clock) for date in (*_DATES, *_EITHER_WAY) for clock in _CLOCKS)
     return [reader for reader in readers if _all(reader, [example])]
+
+
+def _by_format(pattern: str) -> Callable[[str], datetime]:
+    return lambda text: datetime.strptime(re.sub(r"[-/.,\s年月日]+", " ", _WEEKDAY.sub("", text)).strip(), pattern)

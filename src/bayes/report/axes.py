@@ -65,6 +65,8 @@ def framed(plot: Plot, columns: int) -> Frame | None:
             inside &= y > 0.01
         if inside.any():
             placed.append((series, *_thinned(np.clip(x[inside], 0, 1), y[inside] * (series.kind != "mark"), columns)))
+    # A curve would hide the few points that it passes through.
+    placed.sort(key=lambda each: each[0].kind == "mark" or (each[0].kind == "points" and len(each[1]) <= columns // 3))
     return Frame((x_low, x_high), (y_low, y_high), placed)
 
 

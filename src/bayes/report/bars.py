@@ -1,5 +1,7 @@
 """Pictures with a line for each name: bars and intervals."""
 
+import os
+
 import numpy as np
 
 from bayes.report.axes import MOST_NAMES, placed_rows, ticks
@@ -13,7 +15,7 @@ def draw_rows(block: Bars | Intervals, terminal: Terminal) -> list[str]:
     if (rows := placed_rows(block)) is None:
         return []
     width = min(terminal.width, 100)
-    names = [_shortened(terminal.safe(name), width // 3) for name in rows.names]
+    names = _told_apart(list(map(terminal.safe, rows.names)), width // 3)
     margin = max(map(cells, names)) + 1
     room = width - margin - 1
     places = rows.places * (room - 1)
@@ -58,6 +60,16 @@ def _interval(places: list[float], room: int, reference: int | None) -> str:
     if centre is not None:
         line[centre] = "●"
     return "".join(line).rstrip()
+
+
+def _told_apart(names: list[str], width: int) -> list[str]:
+    """Shortened; if that would make some alike, without the words that all begin and end with."""
+    short = [_shortened(name, width) for name in names]
+    if len(set(short)) == len(set(names)):
+        return short
+    start = os.path.commonprefix(names).rfind(" ") + 1  # noqa: RUF071 (no paths)
+    end = os.path.commonprefix([name[start:][::-1] for name in names]).rfind(" ") + 1  # noqa: RUF071 (no paths)
+    return [_shortened("~" * bool(start) + name[start : len(name) - end] + "~" * bool(end), width) for name in names]
 
 
 def _shortened(name: str, width: int) -> str:

@@ -57,7 +57,7 @@ def comparison_answer(
         yield Note(
             [
                 f"By {'PSIS-LOO' if criterion == 'loo' else 'WAIC'}; a higher elpd is better. Errors are paired over "
-                f"the {style.count(observations, 'observation')}, which must be the same ones in the same order. "
+                f"the {style.count(observations, 'observation')}, which must be the same ones in every file. "
                 "Weights are by stacking: the mixture of the models that predicts best.",
                 *["One observation gives no standard error."] * (observations == 1),
                 f"Data: {'; '.join(sources)}.",

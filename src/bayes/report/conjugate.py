@@ -74,8 +74,10 @@ class _Report:
     def _headline(self, analysis: Analysis[Any, Any], name: str) -> str:
         lead, prior = f"{name.capitalize()}: " * (len(self.named) > 1), self._belief(analysis, after=False)
         if (groups := self.observed.groups) is not None:
-            prior = "Its own prior" if len(analysis.priors[0]) > 1 else prior
-            return f"{lead}{prior} updated for each of {self.style.count(len(groups), 'group')} by {self.observed.by}"
+            which = f"{self.style.count(len(groups), 'group')} by {self.observed.by}"
+            if len(analysis.priors[0]) > 1:
+                return f"{lead}{which}, each updated from its own prior"
+            return f"{lead}{prior} updated for each of {which}"
         if not self.has_data:
             return f"{lead}{prior}, the prior: there are no data"
         if len(analysis.priors) > 1:

@@ -26,6 +26,8 @@ def conjugate_tree(outcome: Outcome) -> dict[str, Any]:
     else:
         data = {"n": first.data.n.sum(), "missing": observed.missing.sum(), "column": observed.column}
         tree = {"data": data, "groups": Records({"name": Column(observed.groups), **tree}, len(observed.groups))}
+    if observed.outcomes:
+        tree["outcomes"] = observed.outcomes
     if main:
         tree["first_prior"] = outcome.first_prior or single(parameters_tree(main.priors, main.prior_log_weights))
     return {"model": first.model.name, **tree}

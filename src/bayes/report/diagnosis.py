@@ -141,6 +141,8 @@ class Diagnosis:
             return "Take smaller steps (in Stan, raise adapt delta), or use a non-centred parameterisation."
         if checks.stuck.any() or checks.constant.all():
             return "Start the chains elsewhere, or take smaller steps."
+        if not np.isfinite(self.draws.values).all():
+            return "Mend what makes those draws nan or infinite, or leave their columns out."
         if checks.highest_rhat > 1.1:
             return "Drop any early drift with --warmup. If the chains stay apart, look for several modes."
         return "Run the chains for longer."

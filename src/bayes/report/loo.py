@@ -43,9 +43,9 @@ def loo_warnings(loo: Loo) -> list[str]:
     ]
 
 
-def loo_answer(loo: Loo, source: str, chains: int | None) -> Answer:
+def loo_answer(loo: Loo, source: str, chains: int | None, doubts: list[str]) -> Answer:
     """`chains` is the number from which the relative efficiency was measured, if it was."""
-    return Answer(lambda: loo_tree(loo), lambda style: _blocks(loo, source, chains, style), loo_warnings(loo))
+    return Answer(lambda: loo_tree(loo), lambda style: _blocks(loo, source, chains, style), doubts + loo_warnings(loo))
 
 
 def pareto_plot(loo: Loo) -> Plot:

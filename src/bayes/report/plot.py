@@ -68,6 +68,8 @@ def _legend(entries: list[tuple[str, int, str]], terminal: Terminal, width: int)
         size = len(marker) + 1 + cells(label)
         if used and used + size > width:
             lines, used = [*lines, ""], 0
-        lines[-1] += f"{terminal.styled(marker, f'38;5;{colour}')} {label}   "
+        first, *more = wrap(label, width - len(marker) - 1)
+        lines[-1] += f"{terminal.styled(marker, f'38;5;{colour}')} {first}   "
+        lines += [" " * (len(marker) + 1) + line for line in more]
         used += size + 3
     return lines if entries else []

@@ -35,8 +35,8 @@ def waic_warnings(waic: Waic) -> list[str]:
     ] * bool(len(high))
 
 
-def waic_answer(waic: Waic, source: str) -> Answer:
-    return Answer(lambda: waic_tree(waic), lambda style: _blocks(waic, source, style), waic_warnings(waic))
+def waic_answer(waic: Waic, source: str, doubts: list[str]) -> Answer:
+    return Answer(lambda: waic_tree(waic), lambda style: _blocks(waic, source, style), doubts + waic_warnings(waic))
 
 
 def _blocks(waic: Waic, source: str, style: Style) -> Iterator[Block]:

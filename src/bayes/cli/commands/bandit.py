@@ -12,7 +12,7 @@ from bayes.cli.priors import continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.variants import TrialLists
 from bayes.errors import InputError
-from bayes.inputs.labels import Outcomes
+from bayes.inputs.labels import Outcomes, case_warnings
 from bayes.inputs.numbers import Domain
 
 if TYPE_CHECKING:
@@ -56,7 +56,6 @@ def _with_unplayed(observed: "Observed[Trials]", names: list[str]) -> "Observed[
     import numpy as np
 
     from bayes.conjugate.statistics import Trials
-    from bayes.inputs.observations import case_warnings
 
     places = {name: place for place, name in enumerate(observed.groups or ())}
     every = list(dict.fromkeys([*names, *places]))

@@ -4,19 +4,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.loglik import Efficiency, LogLikelihoods, Transpose
+from bayes.cli.loglik import Efficiency, LogLikelihoods, Transpose, chain_files
 from bayes.cli.tables import Dialect
 from bayes.errors import InputError
 from bayes.inputs.numbers import quote
 
 if TYPE_CHECKING:
+    from bayes.inputs.chains import DrawReader
     from bayes.report.answer import Answer
 
 
 def _names(paths: list[str]) -> list[str]:
     """The files' names without folder and ending, if that tells them apart; else the paths, numbered if repeated."""
     short = [
-        "stdin" if path == "-" else re.sub(r"\.(csv|tsv|txt)(\.gz)?$", "", os.path.basename(path)) for path in paths
+        "stdin" if path == "-" else re.sub(r"\.(csv|tsv|txt)(\.gz)?$", "", os.path.basename(path.rstrip(os.sep)))
+        for path in paths
     ]
     names = short if len(set(short)) == len(set(paths)) and all(short) else paths
     return [name + f" ({names[: at + 1].count(name)})" * (name in names[:at]) for at, name in enumerate(names)]
@@ -28,7 +30,7 @@ def _names(paths: list[str]) -> list[str]:
 )
 def compare(
     dialect: Dialect,
-    files: Annotated[list[str] | None, flags.argument("A table of log likelihoods for each model.", "FILE…")] = None,
+    files: Annotated[list[str] | None, flags.argument("For each model, a table or a folder of them.", "FILE…")] = None,
     criterion: Annotated[str, flags.choice("loo by default.", "loo", "waic").under("Method")] = "loo",
     names: Annotated[list[str] | None, flags.names("The models' names; the files' by default.")] = None,
     r_eff: Efficiency = None,
@@ -36,8 +38,8 @@ def compare(
 ) -> "Answer":
     """Rank models by how well they predict, with stacking weights.
 
-    Each file is one model's, as loo and waic read it and --save-loglik writes it. All must be of the same
-    observations, in the same order.
+    Each file is one model's, as loo and waic read it and --save-loglik writes it; or give a folder with a file
+    for each of its chains. All must be of the same observations, in the same order unless their names tell.
     """
     if files is None or len(files) < 2:
         raise InputError("There must be at least two models. Give a FILE of log likelihoods for each.")
@@ -52,23 +54,29 @@ def compare(
     from bayes.selection.compare import Comparison
 
     names, warnings = names or _names(files), list[str]()
-    pointwise, penalties, sources = [], [], []
+    pointwise, penalties, readers = [], [], list["DrawReader"]()
     for name, path in zip(names, files, strict=True):
-        model = LogLikelihoods(dialect, [path], transpose)
+        model = LogLikelihoods(dialect, chain_files(path), transpose)
         if criterion == "loo":
-            loo, source, _ = model.loo(r_eff)
+            loo, _ = model.loo(r_eff)
             elpd, penalty, doubts = loo.pointwise_elpd, loo.p_loo, loo_warnings(loo)
         else:
-            waic, source = model.waic()
+            waic = model.waic()
             elpd, penalty, doubts = waic.pointwise_elpd, waic.p_waic, waic_warnings(waic)
-        pointwise.append(elpd)
+        if not os.path.isdir(path) and any(map(model.reader.is_sibling, readers)):
+            raise InputError(
+                f"{quote(path)} is another chain of an earlier file's Stan model. Put each model's chains in a "
+                "folder, and give the folders."
+            )
+        readers.append(model.reader)
+        pointwise.append(elpd[model.reader.order_of(readers[0])])
         penalties.append(penalty)
-        sources.append(source)
-        warnings += [f"In {name}, {doubt}" for doubt in doubts]
+        warnings += model.doubts + [f"In {name}, {doubt}" for doubt in doubts]
         if len(elpd) != len(pointwise[0]):
             raise InputError(
                 f"{quote(path)} has {len(elpd)} observations, and {quote(files[0])} has {len(pointwise[0])}. "
                 "Fit every model to the same observations."
             )
+    sources = [reader.source for reader in readers]
     ranked = Comparison.of(names, pointwise)
     return comparison_answer(ranked, np.array(penalties)[ranked.order], criterion, len(elpd), sources, warnings)

@@ -9,7 +9,7 @@ from bayes.cli.data import ConjugateSource, typed_flags, whole_if_few
 from bayes.cli.priors import PriorFlags, Priors, PriorWords, prior_flag
 from bayes.cli.tables import column_flag
 from bayes.errors import InputError
-from bayes.inputs.labels import Categories, Labels
+from bayes.inputs.labels import Categories, Labels, case_warnings
 from bayes.inputs.numbers import COUNT, PRIOR_SHAPE, PROBABILITY, parse, quote, split_names, split_numbers
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _tally_labels(
 ) -> "Observed[Tally]":
     from bayes.conjugate.statistics import Tally
     from bayes.inputs.cells import Field
-    from bayes.inputs.observations import case_warnings, typed_labels
+    from bayes.inputs.observations import typed_labels
 
     labels = Labels() if names is None else Categories(names)
 

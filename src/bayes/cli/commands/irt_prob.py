@@ -68,13 +68,14 @@ def irt_prob(
     }
     values: dict[str, Array] = {name: np.array(each) for name, each in given.items() if each}
     columns: dict[str, Array] = {}
+    places = None  # of the table's complete rows
     notes: list[str] = []
     echoed: dict[str, Any] = {}
     if (path := dialect.path(file, flags.present(difficulty=difficulty))) is not None:
         with dialect.open(path, DOMAINS) as table:
-            rows, columns = named_rows(table, DOMAINS, ("difficulty",), MOST_ROWS, {"response": "responses"})
+            rows, columns = named_rows(table, DOMAINS, ("difficulty",), MOST_ROWS)
         flags.refuse("is a column of the table too. Keep one of them.", **{name: given[name] for name in columns})
-        values, notes, echoed = values | columns, [rows.echo], rows.data
+        values, notes, echoed, places = values | columns, [rows.echo], rows.data, np.flatnonzero(rows.kept)
     if "difficulty" not in values or ("ability" in values) == ("responses" in values):
         raise InputError(
             "irt-prob needs --difficulty, and either --ability or --responses. Give those, as flags or as columns."
@@ -97,5 +98,6 @@ def irt_prob(
         if count * len(abilities) > MOST_ROWS:
             raise InputError(f"--ability: abilities × items is above {MOST_ROWS:,}. Give fewer.")
         abilities, index = np.repeat(abilities, count), np.tile(index, len(abilities))
-    answer = chances_answer(abilities, items[index], index + 1, notes, echoed or {"n": len(index)})
-    return homework.added(answer, lambda: chances_tutor(abilities, items[index], index + 1))
+    numbered = (index if places is None or len(places) < count else places[index]) + 1
+    answer = chances_answer(abilities, items[index], numbered, notes, echoed or {"n": len(index)})
+    return homework.added(answer, lambda: chances_tutor(abilities, items[index], numbered))

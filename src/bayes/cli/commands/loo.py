@@ -20,4 +20,6 @@ def loo(dialect: Dialect, files: Files = None, transpose: Transpose = False, r_e
     """
     from bayes.report.loo import loo_answer
 
-    return loo_answer(*LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose).loo(r_eff))
+    model = LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose)
+    found, chains = model.loo(r_eff)
+    return loo_answer(found, model.reader.source, chains, model.doubts)

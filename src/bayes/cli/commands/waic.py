@@ -38,12 +38,13 @@ def waic(
     from bayes.tutor.waic import waic_tutor
 
     if draw is None:
-        result, source = LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose).waic()
+        model = LogLikelihoods(dialect, draw_paths(dialect, files, "log likelihoods"), transpose)
+        result, source, doubts = model.waic(), model.reader.source, model.doubts
     else:
         dialect.path(files[0] if files else None, ["--draw"], transpose=transpose)
         for each in draw[1:]:
             flags.same_length(len(draw[0]), "the first --draw", draw=each)
         if len(draw) < 2:
             raise InputError("--draw is given once, and a variance needs two draws. Repeat it for each.")
-        result, source = Waic.of(real(draw)), "--draw"
-    return homework.added(waic_answer(result, source), lambda: waic_tutor(result))
+        result, source, doubts = Waic.of(real(draw)), "--draw", []
+    return homework.added(waic_answer(result, source, doubts), lambda: waic_tutor(result))

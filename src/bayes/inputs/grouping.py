@@ -1,0 +1,50 @@
+"""The groups that --by makes."""
+
+import numpy as np
+
+from bayes.conjugate.statistics import Groups
+from bayes.distributions.arrays import Array
+from bayes.errors import InputError
+from bayes.inputs.cells import Field
+from bayes.inputs.labels import Names, case_warnings
+
+MOST_GROUPS = 1_000_000
+_BLANK = (
+    "Some rows have nothing in the --by column, and make one group with no name. If it had merged cells, fill it in."
+)
+
+
+class Grouping:
+    """Numbers the combinations of the --by columns' labels, in order of first appearance."""
+
+    def __init__(self, columns: list[int]) -> None:
+        self.parts = [Names(MOST_GROUPS) for _ in columns]
+        self.fields = list(map(Field, columns, self.parts))
+        self._combinations: dict[tuple[int, ...], int] = {}
+
+    @property
+    def names(self) -> list[str]:
+        if len(self.parts) == 1:
+            return self.parts[0].names
+        return [
+            ", ".join(part.names[code] for part, code in zip(self.parts, key, strict=True))
+            for key in self._combinations
+        ]
+
+    def groups(self, columns: list[Array]) -> Groups:
+        if len(columns) == 1:
+            return Groups(columns[0], len(self.parts[0].names))
+        known, combined = self._combinations, columns[0]
+        for column, part in zip(columns[1:], self.parts[1:], strict=True):
+            _, first, combined = np.unique(combined * len(part.names) + column, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        codes = np.empty(len(first), dtype=np.intp)
+        keys = zip(*(column[first[order]].tolist() for column in columns), strict=True)
+        codes[order] = [known.setdefault(key, len(known)) for key in keys]
+        if len(known) > MOST_GROUPS:
+            raise InputError(f"--by makes more than {MOST_GROUPS:,} groups. Group by fewer columns.")
+        return Groups(codes[combined], len(known))
+
+
+def group_warnings(names: list[str]) -> tuple[str, ...]:
+    return (_BLANK,) * ("" in names) + case_warnings(names, "Groups")
