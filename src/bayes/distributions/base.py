@@ -48,6 +48,11 @@ class Univariate(Distribution):
         """NaN where it is not unique."""
 
     @property
+    def defining(self) -> list[Array]:
+        """Arrays that tell the records apart."""
+        return list(self.columns)
+
+    @property
     def sd(self) -> Array:
         return sqrt(self.variance)
 

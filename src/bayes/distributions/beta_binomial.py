@@ -8,9 +8,15 @@ from scipy import special
 
 from bayes.distributions.arrays import Array, Numbers, ratio, real
 from bayes.distributions.beta import Beta
-from bayes.distributions.discrete import LISTED, Discrete, whole_mode
+from bayes.distributions.discrete import Discrete, whole_mode
 from bayes.distributions.quadrature import log_integral, peak_range
-from bayes.distributions.special import beta_log_kernel, beta_log_tails, complete_tails, negative_binomial_log_mass
+from bayes.distributions.special import (
+    beta_log_kernel,
+    beta_log_tails,
+    complete_tails,
+    log_sum,
+    negative_binomial_log_mass,
+)
 
 
 def polya_log_mass(counts: Array, alpha: Array) -> Array:
@@ -71,10 +77,11 @@ class BetaBinomial(Discrete):
     @cached_property
     def _listed_tails(self) -> tuple[Array, Array]:
         masses = self.listed_log_masses(np.arange(self.floats.n.max() + 2)[:, None])
+        masses -= log_sum(masses)  # the rounding that the ratios have gathered by the peak
         return np.logaddexp.accumulate(masses), np.logaddexp.accumulate(masses[::-1])[-2::-1]
 
     def log_tails_within(self, k: Array) -> tuple[Array, Array]:
-        if self.floats.n.max() > LISTED:
+        if self.floats.n.max() > self._most_listed:
             return self.integrated_tails(k)
         below, above = (tails[k.astype(int), np.arange(len(self))] for tails in self._listed_tails)
         return complete_tails(below, above)

@@ -7,10 +7,10 @@ import numpy as np
 from bayes.distributions.arrays import Array, Numbers, floor, numbers, real
 from bayes.distributions.base import Univariate, between_tails, both_tails
 from bayes.distributions.regions import TIED, Profile, as_pieces
-from bayes.distributions.search import first_whole
+from bayes.distributions.search import find_root, first_whole
 from bayes.distributions.special import log_sum
 
-LISTED = 2000  # the most values that are simply listed and summed
+LISTED = 2000  # the most values that are simply listed and summed; for a few records, twelve times as many
 LARGEST_MEAN = 1e15  # beyond this, floats no longer tell whole numbers apart
 
 
@@ -33,6 +33,10 @@ class Discrete(Univariate):
     def _from_ratios(self, ratios: Array) -> Array:
         """The listed log masses, from P(k + 1)/P(k) at each k."""
         return real(np.cumsum(np.concatenate([self.log_density(np.zeros((1, 1))), np.log(ratios[:-1])]), axis=0))
+
+    @property
+    def _most_listed(self) -> int:
+        return LISTED * (12 if len(self) <= 12 else 1)
 
     @property
     def _top(self) -> Array:
@@ -60,30 +64,36 @@ class Discrete(Univariate):
     def quantile(self, p: Numbers) -> Array:
         tail, upper = both_tails(p)
 
-        def reached(k: Array) -> Array:
+        def excess(k: Array) -> Array:
             below, above = self.log_tails(k)
-            return np.where(upper, above <= np.log(tail) + 1e-13, below >= np.log(tail) - 1e-13)
+            return np.where(upper, np.log(tail) - above, below - np.log(tail)) + 1e-13
 
         # Cantelli's inequality brackets the answer.
         odds = np.sqrt(np.where(upper, (1 - tail) / tail, tail / (1 - tail)))
         mean, sd = real(self.mean), self.sd
         high = np.minimum(np.ceil(mean + sd * odds), self._top)
-        return first_whole(reached, np.maximum(np.floor(mean - sd / odds), 0), high)
+        low = np.maximum(np.floor(mean - sd / odds), 0)
+        if (high - low).max() > 2**14:  # over so many values the tail is as good as smooth
+            near = np.floor(find_root(excess, low, high, 0.5))
+            low, high = np.maximum(near - 3, low), near
+        return first_whole(lambda k: excess(k) >= 0, low, high)
 
     def landmarks(self) -> Array:
         """Points, [point, record], that span all but a negligible mass and show the density's shape."""
-        low, high = self.quantile(np.array([[1e-15], [1 - 1e-15]]))
-        low, high = np.where(self._top < np.inf, 0, low), np.where(self._top < np.inf, self._top, high)
+        low, high = np.zeros(len(self)), self._top
+        if np.isinf(high).any():
+            low, high = self.quantile(np.array([[1e-15], [1 - 1e-15]]))
         near = np.clip(real(self.mean) + self.sd * np.linspace(-8, 8, 33)[:, None], low, high)
         return np.concatenate([near, low + (high - low) * np.linspace(0, 1, 17)[:, None] ** 4])
 
     def hdi(self, level: Numbers) -> Array:
         """The fewest values that hold this much mass; of equally likely values, those nearest the mean."""
         top = self._top
-        if top.max() > LISTED:
-            top = self.quantile(1 - (1 - level) / 10**7)
-        if top.max() > LISTED:
-            return Profile.of(self, self.landmarks()).highest_set(float(level))
+        if top.max() > self._most_listed:
+            negligible = (1 - level) / 10**7
+            if self.log_tails(self._most_listed)[1].max() > np.log(float(negligible)):
+                return Profile.of(self, self.landmarks()).highest_set(float(level))
+            top = self.quantile(1 - negligible)
         k = np.arange(top.max() + 1)[:, None]
         height = self.listed_log_masses(k)
         order = np.argsort(TIED * abs(k - real(self.mean)) - height, axis=0, kind="stable")

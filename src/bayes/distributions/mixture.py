@@ -42,6 +42,10 @@ class Mixture(Univariate, Generic[Part]):
         return self.components[0].support
 
     @property
+    def defining(self) -> list[Array]:
+        return [*self.log_weights, *(column for part in self.components for column in part.columns)]
+
+    @property
     def weights(self) -> Array:
         return real(np.exp(self.log_weights))
 

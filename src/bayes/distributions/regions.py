@@ -67,16 +67,36 @@ class Profile:
             row, piece = np.nonzero(~np.isnan(pieces[..., 0]))
             part, (start, end) = self.distribution[row], pieces[row, piece].T
             below = part.log_tails(np.array([start - part.discrete, end]))[0]
-            return real(np.bincount(row, np.exp(below[1]) - np.exp(below[0]), len(pieces)) - level)
+            excess = np.bincount(row, np.exp(below[1]) - np.exp(below[0]), len(pieces)) - level
+            # Once no single count could be spared, the set is the least.
+            least = np.exp(threshold) if part.discrete else 1e-14 * min(level, 1 - level)
+            return real(np.where((excess >= 0) & (excess < least), 0, excess - least / 2))
 
         # At the very end of a support the log density may be as low as −1e300, which would only slow the search.
         finite = np.where(np.isfinite(self.height), np.maximum(self.height, self.height.max(axis=0) - _DEEPEST), np.nan)
         lowest, highest = np.nanmin(finite, axis=0), np.nanmax(finite, axis=0)
-        pieces = self._above(find_root(surplus, lowest, highest, 1e-13))
+        low, high = np.clip(self._bracket(level), lowest, highest)
+        pieces = self._above(find_root(surplus, low, high, 1e-13))
         if (flat := highest - lowest < TIED).any():
             pieces[flat] = np.nan
             pieces[flat, 0] = self.distribution[flat].eti(level)
         return pieces[:, ~np.isnan(pieces[..., 0]).all(axis=0)]
+
+    def _bracket(self, level: float) -> list[Array]:
+        """Thresholds that leave more than this mass, and less: the cells between the points are wholly above the
+        first, and all that reach the second hold too little."""
+        mass = np.diff(np.exp(self.distribution.log_tails(self.x)[0]), axis=0, prepend=0)
+        before, ends = np.concatenate([self.height[:1], self.height[:-1]]), []
+        for height, wanted in (
+            (np.minimum(before, self.height), level + 1e-7),
+            (np.maximum(before, self.height), level - 1e-7),
+        ):
+            order = np.argsort(-height, axis=0)
+            short = (np.take_along_axis(mass, order, 0).cumsum(axis=0) < wanted).sum(axis=0, keepdims=True)
+            ends.append(
+                np.take_along_axis(height, np.take_along_axis(order, np.minimum(short, len(mass) - 1), 0), 0)[0]
+            )
+        return ends
 
     def _above(self, threshold: Array) -> Array:
         inside = np.pad(self.height >= threshold, ((1, 1), (0, 0)))

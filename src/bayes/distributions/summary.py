@@ -14,6 +14,7 @@ from bayes.distributions.base import Univariate
 from bayes.distributions.special import log1mexp
 
 EventKind = Literal["above", "below", "between", "at_least", "at_most", "exactly"]
+SEARCHED = frozenset({"median", "mode", "eti", "hdi", "quantiles"})  # the answers that may take long
 _FEW = 100
 _CHUNK = 2000  # records summarised at a time, which bounds the memory of listing counts
 
@@ -48,6 +49,7 @@ class Questions:
     level: Fraction = Fraction(95, 100)
     events: tuple[Event, ...] = ()
     quantiles: tuple[Fraction, ...] = ()
+    reported: frozenset[str] = SEARCHED  # those of them that JSON is to have
 
     @property
     def none_asked(self) -> bool:
@@ -55,7 +57,7 @@ class Questions:
 
     def tails_at(self, x: Numbers) -> "Questions":
         """Both tails at x, in place of whatever was asked."""
-        return Questions(self.level, (Event("above", (x,)), Event("below", (x,))))
+        return replace(self, events=(Event("above", (x,)), Event("below", (x,))), quantiles=())
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,10 @@ class Summary:
     def distinct(self) -> tuple[Array, Array]:
         """Records that stand for all, and each record's place among those. Many groups have the same counts."""
         every = np.arange(len(self.distribution))
-        if len(every) <= _FEW or not self.distribution.columns:
+        if len(every) <= _FEW:
             return every, every
         points = [x for event in self.questions.events for x in event.points if np.size(x) > 1]
-        keys = real([*self.distribution.columns, *points])
+        keys = real([*self.distribution.defining, *points])
         _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)
         return first, places
 

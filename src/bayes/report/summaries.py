@@ -41,15 +41,17 @@ def summary_tree(summary: Summary, log_bayes_factors: Array | None = None) -> di
     tree = family_tree(distribution)
     if isinstance(distribution, Mixture):
         tree = parameters_tree(distribution.components, distribution.log_weights)
+    wanted = questions.reported
+    mode = summary.mode if "mode" in wanted else np.full(len(distribution), np.nan)
     tree |= {
         "mean": summary.mean,
-        "median": summary.median,
-        "mode": summary.mode,
+        "median": summary.median if "median" in wanted else None,
+        "mode": mode,
         "variance": summary.variance,
         "sd": summary.sd,
         "level": float(questions.level),
-        "eti": _or_null(summary.eti),
-        "hdi": _or_null(summary.hdi),
+        "eti": _or_null(summary.eti) if "eti" in wanted else None,
+        "hdi": _or_null(summary.hdi) if "hdi" in wanted else None,
     }
     tree |= {kind: [] for kind in get_args(EventKind)}
     for index, event in enumerate(questions.events):
@@ -60,8 +62,9 @@ def summary_tree(summary: Summary, log_bayes_factors: Array | None = None) -> di
             | {"p": np.exp(log_p), "log10_p": log_p / math.log(10)}
             | {"bayes_factor": None if log_bayes_factors is None else np.exp(log_bayes_factors[:, index])}
         )
-    tree["quantiles"] = [{"p": float(p), "x": x} for p, x in zip(questions.quantiles, summary.quantiles.T, strict=True)]
-    tree["exact"] = exact_values(mean=summary.mean, mode=summary.mode, variance=summary.variance)
+    points = summary.quantiles.T if "quantiles" in wanted else ()
+    tree["quantiles"] = [{"p": float(p), "x": x} for p, x in zip(questions.quantiles, points, strict=False)]
+    tree["exact"] = exact_values(mean=summary.mean, mode=mode, variance=summary.variance)
     return tree
 
 

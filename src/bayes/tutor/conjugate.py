@@ -3,35 +3,38 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from bayes.conjugate.analysis import Change as Before
 from bayes.distributions.arrays import real
-from bayes.distributions.summary import Summary
+from bayes.distributions.summary import SEARCHED, Summary
 from bayes.report.conjugate_tree import conjugate_tree
 from bayes.report.outcome import Outcome
 from bayes.report.tree import Keys, at
 from bayes.tutor.lesson import Change, Lesson, Problem, overridden, with_posteriors
-from bayes.tutor.slips import Slip, Tree, Tutor, each, last_name, misreadings, renamed, reruns
+from bayes.tutor.slips import Slip, Slips, Tree, Tutor, each, last_name, misreadings, renamed, reruns
 from bayes.tutor.solution import solution
 
 
 def conjugate_tutor(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -> Tutor:
     """`blank_priors` are those that a student who forgets the prior may in effect be using."""
 
-    def changed() -> Iterator[tuple[str, str, Callable[[], Tree]]]:
-        for name, says, change in _changes(lesson, outcome, blank_priors):
-            yield name, says, partial(_rerun, outcome, change)
-
-    again = reruns(changed)
+    @cache
+    def again(reported: frozenset[str]) -> Slips:
+        return reruns(
+            lambda: (
+                (name, says, partial(_rerun, outcome, change, reported))
+                for name, says, change in _changes(lesson, outcome, blank_priors)
+            )
+        )
 
     def slips(tree: Tree, keys: Keys) -> Iterator[Slip]:
         if "data" not in keys:
             yield from _misreadings(tree, keys)
-            yield from again(tree, keys)
+            yield from again(SEARCHED.intersection(keys))(tree, keys)
 
     regular = len(outcome.each) == 1 and outcome.observed.groups is None
     mode = real(outcome.each[0].parameter.posterior.mode)[0] if regular else 0
@@ -43,13 +46,15 @@ def conjugate_tutor(lesson: Lesson, outcome: Outcome, blank_priors: list[Any]) -
     return Tutor(partial(solution, lesson, outcome), slips, ("categories", "null"), formulas)
 
 
-def _rerun(outcome: Outcome, change: Callable[[Problem], Problem]) -> Tree:
+def _rerun(outcome: Outcome, change: Callable[[Problem], Problem], reported: frozenset[str]) -> Tree:
     def changed(problem: Problem) -> Problem:
         # Default tails stay where they were asked, even if the slip moves the prior's mean.
         questions = problem.estimate.posterior.questions
-        if problem.inquiry.predict is None and all(np.size(event.points[0]) == 1 for event in questions.events):
-            problem = replace(problem, inquiry=replace(problem.inquiry, questions=questions))
-        return change(problem)
+        if problem.inquiry.predict is not None or any(np.size(event.points[0]) > 1 for event in questions.events):
+            questions = problem.inquiry.questions
+        return change(
+            replace(problem, inquiry=replace(problem.inquiry, questions=replace(questions, reported=reported)))
+        )
 
     mixed = None if outcome.mixed is None else changed(outcome.mixed)
     observed = replace(outcome.observed, sequence=None)
