@@ -6,12 +6,14 @@ import mpmath as mp
 import numpy as np
 import pytest
 from reference import exact, log_beta, log_density, log_tail
+from scipy import stats
 
 from bayes.distributions.beta import Beta
 from bayes.distributions.beta_binomial import BetaBinomial
 from bayes.distributions.counts import Binomial, NegativeBinomial, Poisson
 from bayes.distributions.fitting import beta_through, gamma_through, normal_through
 from bayes.distributions.gamma import Gamma, InverseGamma, RootInverseGamma
+from bayes.distributions.lognormal import LogStudentT
 from bayes.distributions.normal import StudentT
 
 TAILS = np.array([1e-250, 1e-30, 1e-6, 0.025, 0.4])
@@ -108,3 +110,12 @@ def test_integrated_beta_binomial_tails_equal_summed_ones():
 def test_a_fitted_distribution_has_the_stated_quantiles(through, points):
     p1, x1, p2, x2 = points
     assert through(*points).quantile(np.array([[p1], [p2]]))[:, 0] == pytest.approx([x1, x2], rel=1e-9)
+
+
+def test_a_highest_density_set_reaches_a_pole_however_near_it_ends():
+    """The log is t with 60 df, whose density of x returns to the peak's height only below 1e-70."""
+    distribution = LogStudentT.one(60.0, 0.0, 0.2)
+    (zero, first), (second, third) = distribution.hdi(0.95)[0]
+    heights = stats.t.logpdf(np.log([first, second, third]), 60, scale=0.2**0.5) - np.log([first, second, third])
+    assert zero == 0 < first < 1e-70
+    assert heights == pytest.approx([heights[0]] * 3, abs=1e-8)

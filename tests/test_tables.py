@@ -180,10 +180,11 @@ def test_any_dialect_reads_back_the_same_numbers(bayes, seed, delimiter, end, to
     seed=st.integers(0, 10**6),
     width=st.sampled_from([2, 5, 45]),
     gap=st.sampled_from(["", "NA", "nan", "-nan"]),
-    spelling=st.sampled_from(["{}", "{}", '"{}"', " {}", "{:+.2e}"]),
+    spelling=st.sampled_from(["{}", "{}", '"{}"', " {}", "{:+.2e}", "{:.0%}"]),
     comma=st.booleans(),
+    small=st.booleans(),
 )
-def test_any_columns_of_a_large_table_of_numbers_read_back(tmp_path_factory, seed, width, gap, spelling, comma):
+def test_any_columns_of_a_table_of_numbers_read_back(tmp_path_factory, seed, width, gap, spelling, comma, small):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(80, width)).round(2)
     values[:, 1:][rng.random((80, width - 1)) < 0.05] = np.nan
@@ -192,10 +193,10 @@ def test_any_columns_of_a_large_table_of_numbers_read_back(tmp_path_factory, see
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
     path.write_text("\n".join(lines).replace(*(".," if comma else ";,")))
     one, *several = rng.permutation(width)[: max(width - 2, 2)].tolist()
-    with blocks_of(40 * width), open_table(str(path), Hints()) as table:
+    with blocks_of(None if small else 40 * width), open_table(str(path), Hints()) as table:
         batch = table.read([Field(tuple(several), REAL), Field(one, REAL)])
     np.testing.assert_array_equal(batch.columns[0], values[:, several])
-    np.testing.assert_array_equal(batch.columns[1], values[:, one])
+    np.testing.assert_array_equal(batch.columns[1].astype(float), values[:, one])
 
 
 @settings(max_examples=300)

@@ -14,9 +14,12 @@ from bayes.distributions.special import (
     beta_log_kernel,
     beta_log_tails,
     complete_tails,
+    log1mexp,
     log_sum,
     negative_binomial_log_mass,
 )
+
+_AT_ONCE = 200
 
 
 def polya_log_mass(counts: Array, alpha: Array) -> Array:
@@ -88,9 +91,23 @@ class BetaBinomial(Discrete):
 
     def integrated_tails(self, k: Array) -> tuple[Array, Array]:
         """X ≤ k exactly when the chance is below the (k+1)th least of n uniforms, itself a beta variable."""
-        n, a, b = self.floats.columns
-        below, above = _log_less(a, b, k + 1, n - k), _log_less(k + 1, n - k, a, b)
-        return complete_tails(below, above)
+        n, a, b, k = np.broadcast_arrays(*self.floats.columns, k)
+        chance, uniform = np.array([a, b]), np.array([k + 1, n - k])
+        # The tail away from the mean is worked out; and the other only if that leaves it too few digits.
+        upper = k >= real(self.mean)
+        pair = np.where(upper, uniform, chance), np.where(upper, chance, uniform)
+        first = _log_less_in_parts(np.concatenate(pair))
+        second = log1mexp(first)
+        if (thin := first > np.log(0.7)).any():
+            second[thin] = _log_less_in_parts(np.concatenate(pair[::-1])[:, thin])
+        return complete_tails(np.where(upper, second, first), np.where(upper, first, second))
+
+
+def _log_less_in_parts(shapes: Array) -> Array:
+    """Each integral has hundreds of nodes."""
+    flat = shapes.reshape(4, -1)
+    parts = [_log_less(*flat[:, start : start + _AT_ONCE]) for start in range(0, flat.shape[1], _AT_ONCE)]
+    return np.concatenate(parts).reshape(shapes.shape[1:])
 
 
 def _log_less(a: Array, b: Array, c: Array, d: Array) -> Array:

@@ -85,6 +85,8 @@ class Profile:
     def _bracket(self, level: float) -> list[Array]:
         """Thresholds that leave more than this mass, and less: the cells between the points are wholly above the
         first, and all that reach the second hold too little."""
+        if self.distribution.discrete:  # its tails may be costly, and it has no poles
+            return [np.log((1 - level) / (2 * np.ptp(self.x, axis=0) + 2)), self.height.max(axis=0)]
         mass = np.diff(np.exp(self.distribution.log_tails(self.x)[0]), axis=0, prepend=0)
         before, ends = np.concatenate([self.height[:1], self.height[:-1]]), []
         for height, wanted in (
@@ -103,9 +105,15 @@ class Profile:
         row, edge = np.nonzero(np.diff(inside, axis=0).T)
         low, high = self.x[np.maximum(edge - 1, 0), row], self.x[np.minimum(edge, len(self.x) - 1), row]
         part = self.distribution[row]
-        ends = find_root(
-            lambda x: np.maximum(part.log_density(x) - threshold[row], -50), low, high, 1e-3 * part.discrete
-        )
+        logged = (low == 0) & (high > 0) & (not part.discrete)  # beside a pole, an end may be as near as 1e-300
+
+        def place(at: Array) -> Array:
+            return np.where(logged, high * np.exp(at), at)
+
+        def excess(at: Array) -> Array:
+            return real(np.maximum(part.log_density(place(at)) - threshold[row], -50))
+
+        ends = place(find_root(excess, np.where(logged, -1500, low), np.where(logged, 0, high), 1e-3 * part.discrete))
         if part.discrete:
             nearest, opening = np.round(ends), inside[edge + 1, row]
             ends = nearest + (part.log_density(nearest) < threshold[row]) * np.where(opening, 1, -1)

@@ -93,6 +93,9 @@ def beta_log_tails(a: Array, b: Array, u: Array) -> tuple[Array, Array]:
         below[even] = special.betaincc(0.5, a[even], np.tanh(u[even] / 2) ** 2) / 2
     above = 1 - below
     if (thin := above < 0.01).any():
+        # betaincc takes ten times as long, and is needed only where rounding y would show.
+        mild = thin & (x > np.where(b < 1e4, 1e-4, 0.05)) & ~even
+        above[mild], thin = special.betainc(b[mild], a[mild], y[mild]), thin & ~mild
         above[thin] = special.betaincc(a[thin], b[thin], x[thin])
     lower, upper = np.log(below), np.log(above)
     if (far := (below < _SMALLEST_TRUSTED) | (x < 1e-290)).any():

@@ -151,6 +151,8 @@ class BlockParser:
     def _parse(self, block: bytes, offsets: Sequence[int] | Array) -> Parsed | None:
         if not len(offsets) or self._has_separators(block):
             return None
+        if self._all_numbers and b"%" in block:
+            block = block.replace(b"%", b"e-2")
         columns = self._as_matrix(block, len(offsets)) or self._as_table(block, len(offsets))
         return Parsed(columns, offsets) if columns and all(column is not None for column in columns) else None
 

@@ -16,6 +16,7 @@ from bayes.inputs.numbers import Domain, is_number, quote
 from bayes.inputs.rows import GROUPED, WITH_COMMA, Row, total_label
 
 EXACT_ROWS = 1000  # a table of at most this many rows is read as fractions
+_GAPS = ("", "NA")  # the usual ones
 
 
 @dataclass(frozen=True)
@@ -159,16 +160,19 @@ def _read_field(rows: list[Row], layout: Layout, field: Field, decimal: str, exa
 
 
 def _plain_floats(rows: list[Row], field: Field, domain: Domain, decimal: str) -> Array | None:
-    """All at once, if every cell is an allowed number in the plainest spelling."""
+    """All at once, if every cell is missing or an allowed number in a plain spelling."""
     texts = [row.cells[column] for row in rows for column in field.columns]
     joined = "".join(texts)
-    if decimal != "." or not joined.isascii() or "_" in joined:
+    if not joined.isascii() or "_" in joined or (decimal == "," and ("." in joined or domain.whole)):
         return None
+    if decimal == "," or "%" in joined:
+        texts = [text.replace(decimal, ".").replace("%", "e-2") for text in texts]
     try:
-        matrix = np.array(list(map(float, texts))).reshape(len(rows), len(field.columns))
+        matrix = np.array([math.nan if text in _GAPS else float(text) for text in texts])
     except ValueError:
         return None
-    return matrix if (domain.holds(matrix) & np.isfinite(matrix)).all() else None
+    fine = (domain.holds(matrix) & np.isfinite(matrix)).sum() + field.optional * sum(map(texts.count, _GAPS))
+    return matrix.reshape(len(rows), len(field.columns)) if fine == len(texts) else None
 
 
 def _number(text: str, domain: Domain, decimal: str) -> Any:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypedDict
 
 from bayes.errors import InputError
 from bayes.inputs.source import open_source
@@ -14,6 +14,33 @@ _DESCRIBED = {
     "normal-gamma": "normal with an unknown variance",
     "normal-precision": "gamma",
 }
+
+
+class _Distribution(TypedDict, total=False):
+    family: Any
+    params: Any
+    components: Any
+    log_weights: Any
+
+
+class _Named(TypedDict, total=False):
+    name: Any
+
+
+class _Result(_Named, total=False):
+    posterior: _Distribution
+    priors: list[_Named]
+    categories: list[_Named]
+
+
+class _Run(_Result, total=False):
+    """The keys that are read. The rest, which is most of a file, is passed over."""
+
+    schema: Any
+    model: Any
+    groups: list[_Result]
+    first_prior: Any
+    outcomes: Any
 
 
 @dataclass(frozen=True)
@@ -61,7 +88,7 @@ def load_saved(path: str) -> Saved:
     with open_source(path) as source:
         name, text = source.name, source.stream.read().decode("utf-8-sig")
     try:
-        tree = msgspec.json.decode(text)
+        tree: Any = msgspec.json.decode(text, type=_Run)
         if tree["schema"] != SCHEMA:
             raise InputError(f"--prior-from: {name} has schema {tree['schema']}, from a later bayes. Upgrade this one.")
         results = tree.get("groups") or [tree]

@@ -102,16 +102,19 @@ def lift_quantiles(variants: Continuous, p: Array) -> Array:
     lifts[0] = 0
     if corners[0, 0] <= 0 <= corners[1, 0]:
         return lifts
+    marks = variants.landmarks()
     for index in range(1, len(variants)):
         progress.report("Lifts", index / len(variants))
         reach = corners[:, index, None] / corners[:, 0]
-        lifts[index] = _ratio_quantiles(variants[[index]], variants[[0]], p, reach.min(), reach.max()) - 1
+        lifts[index] = (
+            _ratio_quantiles(variants[[index]], variants[[0]], marks[:, [index, 0]], p, reach.min(), reach.max()) - 1
+        )
     return lifts
 
 
-def _ratio_quantiles(top: Continuous, bottom: Continuous, p: Array, low: float, high: float) -> Array:
-    own = bottom.line(bottom.landmarks())[:, 0]
-    own, others = own[np.isfinite(own)], np.append(top.landmarks(), 0)
+def _ratio_quantiles(top: Continuous, bottom: Continuous, marks: Array, p: Array, low: float, high: float) -> Array:
+    own = bottom.line(marks[:, 1:])[:, 0]
+    own, others = own[np.isfinite(own)], np.append(marks[:, 0], 0)
     nodes, weights = gauss_legendre(6)
     unit = max(abs(low), abs(high)) * 1e-30 if low <= 0 else max(low, 1e-300)
 
@@ -128,4 +131,4 @@ def _ratio_quantiles(top: Continuous, bottom: Continuous, p: Array, low: float, 
         return real((mass * np.exp(np.where(x >= 0, below, above))).sum(axis=(0, 1)) / mass.sum(axis=(0, 1)) - p)
 
     low, high = np.arcsinh(np.clip(np.array([low, high]) / unit, -1e300, 1e300))
-    return real(unit * np.sinh(find_root(excess, np.full(len(p), low), np.full(len(p), high), 1e-13)))
+    return real(unit * np.sinh(find_root(excess, np.full(len(p), low), np.full(len(p), high), 1e-12)))

@@ -12,7 +12,7 @@ from bayes.distributions.base import Distribution
 from bayes.distributions.summary import Summary
 from bayes.report.outcome import Outcome
 from bayes.report.summaries import family_tree, parameters_tree, summary_tree
-from bayes.report.tree import Column, Records, exact_values, single
+from bayes.report.tree import Column, Nested, Records, exact_values, single
 
 
 def conjugate_tree(outcome: Outcome) -> dict[str, Any]:
@@ -143,8 +143,7 @@ def dirichlet_tree(dirichlet: Any, marginals: Summary) -> dict[str, Any]:
     }
 
 
-def by_category(tree: dict[str, Any], names: list[str]) -> Column:
+def by_category(tree: dict[str, Any], names: list[str]) -> Nested:
     """From a tree with a record for each category of each group, each group's list of them."""
     records = len(tree["mean"])
-    entries = Records({"name": Column(names * (records // len(names))), **tree}, records).expand()
-    return Column([entries[start : start + len(names)] for start in range(0, records, len(names))])
+    return Nested(Records({"name": Column(names * (records // len(names))), **tree}, records), len(names))

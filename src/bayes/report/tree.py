@@ -45,6 +45,14 @@ class Records:
             yield self.expand(slice(start, start + _RECORDS_AT_ONCE))
 
 
+@dataclass(frozen=True)
+class Nested:
+    """For each record, a list of the next `each` of these."""
+
+    records: Records
+    each: int
+
+
 def single(tree: Any) -> Any:
     """The one record of a tree of arrays."""
     return _unstack(tree, slice(None))[0]
@@ -56,6 +64,11 @@ def _unstack(node: Any, rows: slice) -> list[Any]:
         return plain(node if len(node) == 1 else node[rows])
     if isinstance(node, Column):
         return node.values if len(node.values) == 1 else node.values[rows]
+    if isinstance(node, Nested):
+        own = range(node.records.size // node.each)
+        own = own if len(own) == 1 else own[rows]
+        entries = node.records.expand(slice(own.start * node.each, own.stop * node.each))
+        return [entries[start : start + node.each] for start in range(0, len(entries), node.each)]
     if not isinstance(node, dict | list) or not node:
         return [_simplify(node) if isinstance(node, Fraction) else node]
     parts = [_unstack(part, rows) for part in (node.values() if isinstance(node, dict) else node)]
