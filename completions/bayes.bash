@@ -56,7 +56,7 @@ _bayes() {
         'mcmc '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --init --bounds --draws --chains --warmup --seed --save-draws --log-lik --log-prior --method --step --save-loglik --level --explain --format --json --get --digits --no-plot --help' ;;
         'mcmc --method '*) offer='mh gibbs' ;;
         'mcmc --format '*) offer='text json csv markdown latex' ;;
-        'mh-accept '*' -'*) offer='--header --no-header --delimiter --decimal --skip --encoding --target --log-target --explain --check --current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --format --json --get --digits --no-plot --help' ;;
+        'mh-accept '*' -'*) offer='--current --proposed --current-x --proposed-x --q-forward --q-reverse --log --u --header --no-header --delimiter --decimal --skip --encoding --target --log-target --explain --check --format --json --get --digits --no-plot --help' ;;
         'mh-accept --format '*) offer='text json csv markdown latex' ;;
         'mixture '*' -'*) offer='--column --header --no-header --delimiter --decimal --skip --encoding --draws --chains --warmup --seed --save-draws --data --components --max-components --family --df --method --level --save-loglik --save-labels --format --json --get --digits --no-plot --help' ;;
         'mixture --family '*) offer='normal t' ;;

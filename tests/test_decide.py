@@ -105,7 +105,9 @@ def test_a_discounted_bandit_recovers_sooner():
     def good_plays_after_the_switch(discount, seed):
         generator, memory, good = np.random.default_rng(seed), Memory(discount), 0
         for step in range(400):
-            arm = thompson_draws(Beta(*(1 + memory.tally(2, 2)).T[::-1]), generator).argmax()
+            arm = thompson_draws(
+                Beta(*(1 + count for count in memory.plays(2, [False, True]).columns[:2])), generator
+            ).argmax()
             best = arm == (step >= 300)
             memory.add(np.array([arm]), np.array([int(generator.random() < (0.8 if best else 0.3))]))
             good += best and step >= 300

@@ -38,28 +38,22 @@ class BetaPriorFlags(MomentFlags):
     def priors(self) -> Priors:
 
         from bayes.distributions.beta import Beta
-        from bayes.distributions.fitting import beta_through
-
-        def by_mean(strength: Any) -> Beta:
-            return Beta.one(self.mean_in(FRACTION) * strength, (1 - self.mean_in(FRACTION)) * strength)
+        from bayes.distributions.fitting import beta_strength, beta_through, beta_with_mean, beta_with_mode
 
         def by_spread() -> Beta:
-            widest = self.mean_in(FRACTION) * (1 - self.mean_in(FRACTION))
-            if self.variance >= widest:
-                raise InputError(
-                    f"{SPREAD}: no beta with this mean is so wide. Keep the sd below {float(widest) ** 0.5:.4g}."
-                )
-            _limited(widest / self.variance - 1)
-            return by_mean(widest / self.variance - 1)
+            mean = self.mean_in(FRACTION)
+            if (strength := beta_strength(mean, self.variance)) <= 0:
+                widest = float(mean * (1 - mean)) ** 0.5
+                raise InputError(f"{SPREAD}: no beta with this mean is so wide. Keep the sd below {widest:.4g}.")
+            _limited(strength)
+            return beta_with_mean(mean, strength)
 
         def by_mode() -> Beta:
-            assert self.prior_mode is not None and self.prior_strength is not None
-            if (excess := self.prior_strength - 2) <= 0:
+            if (strength := self.prior_strength or 0) <= 2:
                 raise InputError(
-                    f"--prior-strength: a beta of strength {float(self.prior_strength):g} has no peak. "
-                    "Give more than 2."
+                    f"--prior-strength: a beta of strength {float(strength):g} has no peak. Give more than 2."
                 )
-            return Beta.one(1 + self.prior_mode * excess, 1 + (1 - self.prior_mode) * excess)
+            return beta_with_mode(self.prior_mode, strength)
 
         return self.resolve(
             {
@@ -69,15 +63,17 @@ class BetaPriorFlags(MomentFlags):
             lambda words: Beta.one(*words.read("ALPHA BETA", PRIOR_SHAPE, PRIOR_SHAPE)),
             {
                 ("--prior-mean", SPREAD): by_spread,
-                ("--prior-mean", "--prior-strength"): lambda: by_mean(self.prior_strength),
+                ("--prior-mean", "--prior-strength"): lambda: beta_with_mean(
+                    self.mean_in(FRACTION), self.prior_strength
+                ),
                 ("--prior-mode", "--prior-strength"): by_mode,
                 ("--prior-quantiles",): lambda: self.through_quantiles(beta_through, FRACTION),
             },
         )
 
 
-def _limited(*shapes: Fraction) -> None:
-    if max(shapes) > LARGEST_COUNT:
+def _limited(shape: Fraction) -> None:
+    if shape > LARGEST_COUNT:
         raise InputError(f"{SPREAD}: so small a spread makes a shape above 1e12. Give a larger one.")
 
 
@@ -90,15 +86,16 @@ class GammaPriorFlags(MomentFlags):
     prior_rate: Annotated[Value, flags.number(NON_NEGATIVE, "Its rate.", "B")] = None
     prior_scale: Annotated[Value, flags.number(POSITIVE, "Its scale, 1/rate.", "S")] = None
 
+    def for_poisson(self) -> Priors:
+        return self.priors(Fraction(1, 2), "∝ 1/√λ")
+
     def priors(self, jeffreys_shape: Fraction, jeffreys: str) -> Priors:
         """Jeffreys' prior, which has this shape and is described so, is the default."""
-        import numpy as np
-
-        from bayes.distributions.fitting import gamma_through
+        from bayes.distributions.fitting import gamma_through, gamma_with_moments
         from bayes.distributions.gamma import Gamma
 
         def gamma(shape: Any, rate: Any = None, scale: Value = None) -> Gamma:
-            return Gamma(np.array([shape]), np.array([1 / scale if scale else rate]))
+            return Gamma.one(shape, 1 / scale if scale else rate)
 
         def typed(words: PriorWords) -> Gamma:
             shape = "SHAPE RATE or SHAPE scale=S"
@@ -107,9 +104,9 @@ class GammaPriorFlags(MomentFlags):
             return gamma(*words.read(shape, PRIOR_SHAPE, NON_NEGATIVE))
 
         def by_moments() -> Gamma:
-            mean = self.mean_in(POSITIVE)
-            _limited(mean**2 / self.variance)
-            return gamma(mean**2 / self.variance, mean / self.variance)
+            found = gamma_with_moments(self.mean_in(POSITIVE), self.variance)
+            _limited(found.shape[0])
+            return found
 
         keywords = {
             "jeffreys": (gamma(jeffreys_shape, 0), f"Jeffreys', {jeffreys} (improper)"),

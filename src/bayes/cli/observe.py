@@ -1,5 +1,6 @@
 """Reading the kinds of observation that several commands take: trials, counts of events, and measurements."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE, REAL, SIZE, quot
 
 if TYPE_CHECKING:
     from bayes.conjugate.statistics import Counts, Groups, Moments, Trials
+    from bayes.distributions.arrays import Array
     from bayes.inputs.cells import Batch, Field
     from bayes.inputs.observations import Observed
     from bayes.inputs.table import Table
@@ -99,9 +101,16 @@ class TrialFlags:
 
 
 def observe_outcomes(
-    source: Source, path: str | None, data: list[str] | None, outcomes: Outcomes
+    source: Source,
+    path: str | None,
+    data: list[str] | None,
+    outcomes: Outcomes,
+    watch: "Callable[[Array, Array], None] | None" = None,
 ) -> "Observed[Trials]":
-    """Trials one by one. What a label means is known only when all have been seen, so they are tallied first."""
+    """Trials one by one. What a label means is known only when all have been seen, so they are tallied first.
+
+    `watch` is shown each batch's groups and outcomes, as codes.
+    """
     import numpy as np
 
     from bayes.conjugate.statistics import Tally, Trials
@@ -109,6 +118,8 @@ def observe_outcomes(
     from bayes.inputs.observations import typed_labels
 
     def tally(batch: "Batch", groups: "Groups") -> Tally:
+        if watch and groups.codes is not None:
+            watch(groups.codes, batch.columns[0])
         return Tally.of(batch.columns[0], len(outcomes.names), groups)
 
     def trials(data: Tally) -> Trials:

@@ -1,4 +1,4 @@
-"""The member of a family that has two stated quantiles."""
+"""The member of a family that has two stated quantiles, or a stated centre and spread."""
 
 import numpy as np
 from scipy import special
@@ -15,6 +15,24 @@ _LOG_SHAPES = np.log([1e-6]), np.log([1e13])
 def _log_odds_below(distribution: Beta | Gamma, x: Numbers) -> Array:
     below, above = distribution.log_tails(x)
     return real(below - above)
+
+
+def beta_with_mean(mean: Numbers, strength: Numbers) -> Beta:
+    """The strength is α + β."""
+    return Beta.one(mean * strength, (1 - mean) * strength)
+
+
+def beta_with_mode(mode: Numbers, strength: Numbers) -> Beta:
+    return Beta.one(1 + mode * (strength - 2), 1 + (1 - mode) * (strength - 2))
+
+
+def beta_strength(mean: Numbers, variance: Numbers) -> Numbers:
+    """Not above 0 if no beta is so wide."""
+    return mean * (1 - mean) / variance - 1
+
+
+def gamma_with_moments(mean: Numbers, variance: Numbers) -> Gamma:
+    return Gamma.one(mean**2 / variance, mean / variance)
 
 
 def beta_through(p1: float, x1: float, p2: float, x2: float) -> Beta:

@@ -1,12 +1,15 @@
 """Which arm to play next, and a memory of plays that forgets."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from bayes.conjugate.statistics import Trials
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.beta import Beta
+from bayes.models.ab import Contest
 
 
 def ucb_scores(successes: Array, plays: Array) -> Array:
@@ -21,6 +24,26 @@ def thompson_draws(posteriors: Beta, generator: np.random.Generator) -> Array:
     shapes = real(posteriors.floats.columns)
     log_gammas = np.log(generator.gamma(shapes + 1)) - generator.exponential(1 / shapes)
     return real(log_gammas[0] - log_gammas[1])
+
+
+@dataclass(frozen=True)
+class Choice:
+    arm: int
+    scores: Array
+    draws: Array | None = None  # Thompson's, one from each posterior
+
+    @classmethod
+    def by_ucb(cls, plays: Trials, seed: int | None) -> "Choice":
+        """Without a seed, a tie goes to the first arm."""
+        scores = ucb_scores(plays.successes, plays.n)
+        tied = np.flatnonzero(scores == scores.max())
+        return cls(int(tied[0] if seed is None else np.random.default_rng(seed).choice(tied)), scores)
+
+    @classmethod
+    def by_thompson(cls, posteriors: Beta, seed: int) -> "Choice":
+        """An arm's score is its chance of being chosen."""
+        log_odds = thompson_draws(posteriors, np.random.default_rng(seed))
+        return cls(int(log_odds.argmax()), np.exp(Contest(posteriors).log_p_best), 1 / (1 + np.exp(-log_odds)))
 
 
 @dataclass
@@ -48,10 +71,11 @@ class Memory:
         np.add.at(tally, tuple(rows.T), self.discount ** np.arange(len(rows))[::-1])
         return tally
 
-    def tally(self, arms: int, outcomes: int) -> Array:
-        """The weight of each [arm, outcome]."""
+    def plays(self, arms: int, successes: Sequence[bool]) -> Trials:
+        """Each arm's, as weighed now. `successes` says which outcomes are such."""
         tally = self._folded(np.concatenate(self._recent)[-self.window :]) if self.window else self._tally
-        return _widened(tally, arms, outcomes)
+        tally, success = _widened(tally, arms, len(successes)), np.array(successes, dtype=bool)
+        return Trials(tally[:, success].sum(axis=1), tally[:, ~success].sum(axis=1), np.zeros(1))
 
 
 def _widened(tally: Array, rows: int, columns: int) -> Array:

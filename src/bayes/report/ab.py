@@ -17,8 +17,9 @@ from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Table
 from bayes.report.densities import density_plot, interval_plot
 from bayes.report.style import Style
-from bayes.report.summaries import family_tree, label, record_table, summary_tree
-from bayes.report.tree import Column, Records, single
+from bayes.report.summaries import family_tree, record_table
+from bayes.report.tree import Records, single
+from bayes.report.variants import prior_sentence, variant_tree
 
 _MOST_CURVES = 4
 
@@ -49,11 +50,9 @@ class _Report:
         return lift_quantiles(self.contest.variants, np.array([0.5, (1 - level) / 2, (1 + level) / 2]))
 
     def tree(self) -> dict[str, Any]:
-        contest, data = self.contest, self.analysis.data
+        contest = self.contest
         variants = {
-            "name": Column(self.names),
-            "data": {"n": data.n, "missing": self.observed.missing, **self.analysis.model.describe(data)},
-            "posterior": summary_tree(self.summary) | family_tree(self.analysis.posteriors[0]),
+            **variant_tree(self.analysis, self.observed, self.summary),
             "p_best": np.exp(contest.log_p_best),
             "log10_p_best": contest.log_p_best / np.log(10),
             "expected_loss": np.exp(contest.log_expected_loss),
@@ -97,13 +96,12 @@ class _Report:
             yield replace(plot, y_label="posterior density")
         elif style.pictures:
             yield interval_plot(self.summary, names, "θ", style)
-        prior = label(self.analysis.priors[0], style) + f": {self.prior_note}" * bool(self.prior_note)
         yield Note(
             [
                 f"The expected loss is how far a variant's θ falls short of the {most}, on average.",
                 f"The lift is the median of θ/θ₁ − 1, where θ₁ is that of {names[0]}.",
                 *["It is undefined, as θ₁ may be 0 or of either sign."] * bool(np.isnan(self.lifts).any()),
-                f"Each has the prior {prior}.",
+                prior_sentence(self.analysis, self.prior_note, style),
                 *[self.observed.echo] * bool(self.observed.echo),
             ]
         )

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from bayes.conjugate.analysis import Analysis
-from bayes.distributions.arrays import Array
 from bayes.distributions.summary import Summary
 from bayes.inputs.observations import Observed
-from bayes.models.bandit import Memory
+from bayes.models.bandit import Choice, Memory
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Table
 from bayes.report.densities import interval_plot
 from bayes.report.style import Style
-from bayes.report.summaries import family_tree, label, summary_tree
+from bayes.report.summaries import family_tree, label
 from bayes.report.tree import Column, Records, single
+from bayes.report.variants import prior_sentence, variant_tree
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,7 @@ class Play:
     echo: str
     prior_note: str
     memory: Memory
-    scores: Array
-    draws: Array | None  # Thompson's, one from each posterior
-    choice: int
+    choice: Choice
     seed: int | None
 
     def answer(self) -> Answer:
@@ -45,35 +43,33 @@ class Play:
     def _tree(self) -> dict[str, Any]:
         data, missing = self.analysis.data, self.observed.missing
         arms = {
-            "name": Column(self._names),
-            "data": {"n": data.n, "missing": missing, **self.analysis.model.describe(data)},
-            "posterior": summary_tree(self._summary) | family_tree(self.analysis.posteriors[0]),
-            "score": self.scores,
-            "draw": self.draws,
-            "chosen": Column((np.arange(len(data)) == self.choice).tolist()),
+            **variant_tree(self.analysis, self.observed, self._summary),
+            "score": self.choice.scores,
+            "draw": self.choice.draws,
+            "chosen": Column((np.arange(len(data)) == self.choice.arm).tolist()),
         }
         return {
-            "policy": "ucb" if self.draws is None else "thompson",
+            "policy": "ucb" if self.choice.draws is None else "thompson",
             "seed": self.seed,
             "discount": self.memory.discount,
             "window": self.memory.window,
             "prior": single(family_tree(self.analysis.priors[0])),
             "data": {"n": data.n.sum(), "missing": missing.sum()},
             "arms": Records(arms, len(data)),
-            "choice": self._names[self.choice],
+            "choice": self._names[self.choice.arm],
         }
 
     def _blocks(self, style: Style) -> Iterator[Block]:
         data, summary, names = self.analysis.data, self._summary, self._names
-        yield Heading(f"Play {names[self.choice]} next")
+        yield Heading(f"Play {names[self.choice.arm]} next")
         columns = {
             "successes": list(map(style.given, data.successes.tolist())),
             "plays": list(map(style.given, data.n.tolist())),
             "posterior": [label(summary.distribution, style, row) for row in range(style.head(len(names)))],
-            "score" if self.draws is None else "P(chosen)": list(map(style.number, self.scores)),
+            "score" if self.choice.draws is None else "P(chosen)": list(map(style.number, self.choice.scores)),
         }
-        if self.draws is not None:
-            columns["draw"] = list(map(style.number, self.draws))
+        if self.choice.draws is not None:
+            columns["draw"] = list(map(style.number, self.choice.draws))
         rows = list(zip(names, *columns.values(), strict=False))
         yield Table(["arm", *columns], rows, len(names) - len(rows))
         if style.pictures:
@@ -81,20 +77,19 @@ class Play:
         yield Note(list(self._notes(style)))
 
     def _notes(self, style: Style) -> Iterator[str]:
-        if self.draws is not None:
+        if self.choice.draws is not None:
             yield "Thompson sampling plays the arm whose draw from its posterior is highest. P(chosen) is computed."
         else:
             yield "UCB1 plays the highest score: successes/n + √(2 ln N / n), for n plays of an arm and N of all."
-            if np.isinf(self.scores).any():
+            if np.isinf(self.choice.scores).any():
                 yield "An arm with no plays has an infinite score, and so is tried first."
-            if (self.scores == self.scores.max()).sum() > 1:
+            if (self.choice.scores == self.choice.scores.max()).sum() > 1:
                 yield f"A tie goes to {'the first arm, or with --seed to ' * (self.seed is None)}a random one."
         if self.memory.window:
             yield f"It keeps only the log's last {style.count(self.memory.window, 'row')}, across all arms."
         if self.memory.discount < 1:
             yield f"The row k from the end of the log has the weight {style.number(self.memory.discount)}^k."
-        note = f": {self.prior_note}" * bool(self.prior_note)
-        yield f"Each has the prior {label(self.analysis.priors[0], style)}{note}."
+        yield prior_sentence(self.analysis, self.prior_note, style)
         if self.seed is not None:
             yield f"Seed: {self.seed}. Give --seed {self.seed} to repeat this choice."
         if self.echo:

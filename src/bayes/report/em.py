@@ -8,6 +8,7 @@ import numpy as np
 from bayes.models.em import Components, Steps
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Plot, Series, Table
+from bayes.report.histogram import histogram
 from bayes.report.style import Style
 from bayes.report.tree import Records
 
@@ -92,7 +93,7 @@ def _plot(steps: Steps) -> Plot:
     series = [Series("before" * (k == 0), grid, curve, "dots") for k, curve in enumerate(before)]
     if len(x) > 50 and x.max() > x.min():
         counts, edges = np.histogram(x, 40, (grid[0], grid[-1]), density=True)
-        series.insert(0, Series("data", grid, counts[np.clip(edges.searchsorted(grid) - 1, 0, 39)], "shade"))
+        series.insert(0, histogram("data", edges, counts))
     series += [Series(f"{k + 1} after", grid, curve, "line", k) for k, curve in enumerate(after)]
     if len(x) <= 50:
         series.append(Series("data", x, 0, "mark"))

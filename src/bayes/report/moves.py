@@ -20,7 +20,7 @@ def moves_answer(moves: Moves, listed: bool, notes: list[str], data: dict[str, A
     def blocks(style: Style) -> Iterator[Block]:
         yield from _many(moves, style) if listed else _one(moves, style)
         rule = "The ratio is f(proposed)·q(reverse) / (f(current)·q(forward)), and a move is accepted when u < ratio."
-        yield Note([rule, *notes])
+        yield Note([rule, *["The proposal is taken to be symmetric, so q cancels."] * moves.symmetric, *notes])
 
     return Answer(lambda: moves_tree(moves, listed, data), blocks, table="moves" if listed else None)
 

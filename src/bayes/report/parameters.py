@@ -9,6 +9,7 @@ import numpy as np
 from bayes.distributions.arrays import Array
 from bayes.report.axes import widened
 from bayes.report.blocks import Block, Heading, Intervals, Note, Plot, Series, Table
+from bayes.report.histogram import histogram as bars
 from bayes.report.style import Style
 from bayes.report.tree import Column, Records
 from bayes.sampling.diagnostics import FEWEST_DRAWS, RHAT_LIMIT
@@ -195,11 +196,9 @@ def histogram(draws: Draws, parameter: int, height: int = 8) -> Plot:
     low, first, third, high = np.quantile(values, [0.001, 0.25, 0.75, 0.999], method="nearest")
     reach = 4 * (third - first) or np.inf
     low, high = widened(max(low, first - reach), min(high, third + reach))
-    x = np.linspace(low, high, 200)
     edges = np.linspace(low, high, int(np.clip(len(values) ** 0.5 / 2, 5, 36)) + 1)
     density = np.histogram(values, edges)[0] / len(values) / (edges[1] - edges[0])
-    heights = density[np.clip(np.searchsorted(edges, x) - 1, 0, len(density) - 1)]
-    series = Series("", x[heights > 0], heights[heights > 0], "stems")
+    series = bars("", edges, density, "stems")
     return Plot(
         draws.names[parameter], "histogram, as a density", [series], (low, high), (0, density.max()), height=height
     )

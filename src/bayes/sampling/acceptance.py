@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayes.distributions.arrays import Array, Numbers, is_exact, log, ratio, real
+from bayes.distributions.arrays import Array, Numbers, fractions, is_exact, log, ratio, real
 
 
 def hastings_log_ratio(current: Numbers, proposed: Numbers, forward: Numbers = 0, reverse: Numbers = 0) -> Numbers:
@@ -28,6 +28,13 @@ class Moves:
     reverse: Array
     logs: bool
     u: Array | None = None
+    symmetric: bool = False  # taken to be, since no q was given
+
+    @classmethod
+    def of_symmetric(cls, current: Array, proposed: Array, logs: bool, u: Array | None) -> "Moves":
+        same = np.full(len(current), 0.0 if logs else 1.0)
+        same = fractions(same) if is_exact(current) else same
+        return cls(current, proposed, same, same, logs, u, True)
 
     @property
     def _terms(self) -> tuple[Array, Array, Array, Array]:

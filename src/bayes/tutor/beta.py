@@ -58,9 +58,6 @@ class BetaLesson(Lesson):
         found = "no one point is highest" if mode != mode else f"the density is highest at {style.given(mode)}"
         return step("Mean and mode", f"The formula for the mode needs α and β above 1; here {found}.", mean)
 
-    def prediction(self, working: Working, n: str) -> str:
-        return f"{n} × {working.numbers(working.problem.parameter.posterior.mean)[0]}"
-
     def plug_in(self, problem: Problem, estimate: Array) -> Iterator[Univariate]:
         yield Binomial(np.array([float(problem.inquiry.predict or 1)]), estimate)
 

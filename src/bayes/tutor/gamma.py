@@ -88,9 +88,6 @@ class PoissonLesson(GammaLesson):
             f"p(D | λ) = Π {each} / x_i! ∝ {kernel}",
         )
 
-    def prediction(self, working: Working, n: str) -> str:
-        return f"{n} × {working.numbers(working.problem.parameter.posterior.mean)[0]}"
-
     def plug_in(self, problem: Problem, estimate: Array) -> Iterator[Univariate]:
         yield Poisson(estimate * float(problem.inquiry.predict or 1))
 

@@ -66,9 +66,9 @@ class Lesson(ABC):
     @abstractmethod
     def moments(self, working: Working) -> Step: ...
 
-    @abstractmethod
     def prediction(self, working: Working, n: str) -> str:
-        """The formula for the predictive mean, with the numbers put in."""
+        """The formula for the predictive mean, with the numbers put in; here, that of a count."""
+        return f"{n} × {working.numbers(working.problem.parameter.posterior.mean)[0]}"
 
     @abstractmethod
     def plug_in(self, problem: Problem, estimate: Array) -> Iterator[Univariate]:

@@ -1,4 +1,3 @@
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
@@ -64,11 +63,7 @@ def ab(
     if model == "bernoulli":
         parts = BetaModel(), BetaPriorFlags(words).priors(), trials.observe(source, names)
     elif model == "poisson":
-        parts = (
-            PoissonModel(),
-            GammaPriorFlags(words).priors(Fraction(1, 2), "∝ 1/√λ"),
-            events.observe(source, names, n),
-        )
+        parts = PoissonModel(), GammaPriorFlags(words).for_poisson(), events.observe(source, names, n)
     elif (precision := spread.known_precision) is None:
         parts = NormalGammaModel(), NormalPriorFlags(words).for_both(), samples.observe(source, names, n, True)
     else:

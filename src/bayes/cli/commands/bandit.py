@@ -1,4 +1,4 @@
-import os
+import secrets
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +8,7 @@ from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import require_proper
 from bayes.cli.data import GroupedSource
 from bayes.cli.family_priors import BetaPriorFlags
+from bayes.cli.observe import observe_outcomes
 from bayes.cli.priors import continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.variants import TrialLists
@@ -16,8 +17,7 @@ from bayes.inputs.labels import Outcomes, case_warnings
 from bayes.inputs.numbers import Domain
 
 if TYPE_CHECKING:
-    from bayes.conjugate.statistics import Groups, Trials
-    from bayes.inputs.cells import Batch
+    from bayes.conjugate.statistics import Trials
     from bayes.inputs.observations import Observed
     from bayes.models.bandit import Memory
     from bayes.report.answer import Answer
@@ -25,30 +25,6 @@ if TYPE_CHECKING:
 MOST_ARMS = 1000
 _DISCOUNT = Domain("a number above 0, up to 1", Fraction(1, 10**100), 1)
 _PRIOR = flags.words("A beta prior for every arm; uniform by default.", "ALPHA BETA", continues_prior).under("Policy")
-
-
-def _remembered(
-    source: GroupedSource, path: str, label: str | None, memory: "Memory"
-) -> "tuple[Observed[Trials], str]":
-    """A log's plays as the memory weighs them, and a sentence on all that was read."""
-    import numpy as np
-
-    from bayes.conjugate.statistics import Tally, Trials
-    from bayes.inputs.cells import Field
-
-    outcomes = Outcomes(label)
-
-    def reduce(batch: "Batch", groups: "Groups") -> Tally:
-        assert groups.codes is not None
-        memory.add(groups.codes, batch.columns[0])
-        return Tally.of(batch.columns[0], len(outcomes.names), groups)
-
-    whole = source.read(
-        path, lambda table, taken: [Field(table.choose(source.column, taken), outcomes)], reduce, labels=outcomes
-    )
-    tally, success = memory.tally(len(whole.data), len(outcomes.names)), np.array(outcomes.successes(), dtype=bool)
-    trials = Trials(tally[:, success].sum(axis=1), tally[:, ~success].sum(axis=1), np.zeros(1))
-    return whole.map(lambda _: trials), whole.echo
 
 
 def _with_unplayed(observed: "Observed[Trials]", names: list[str]) -> "Observed[Trials]":
@@ -81,7 +57,9 @@ def _plays(
     if not source.by:
         raise InputError("The log's arms are not named. Add --by with the column that tells them apart.")
     if forgetting:
-        observed, echo = _remembered(source, path, trials.columns.success_label, memory)
+        outcomes = Outcomes(trials.columns.success_label)
+        whole = observe_outcomes(source, path, None, outcomes, memory.add)
+        observed, echo = replace(whole, data=memory.plays(len(whole.data), outcomes.successes())), whole.echo
     else:
         echo = (observed := trials.observe(source, None)).echo
     return _with_unplayed(observed, names) if names else observed, echo
@@ -115,13 +93,11 @@ def bandit(
     Give each arm's totals, or a log of plays with --by. In a world that changes, --discount or --window forgets
     old plays.
     """
-    import numpy as np
 
     from bayes.conjugate.analysis import Analysis, Inquiry
     from bayes.conjugate.beta import BetaModel
     from bayes.distributions.summary import Questions
-    from bayes.models.ab import Contest
-    from bayes.models.bandit import Memory, thompson_draws, ucb_scores
+    from bayes.models.bandit import Choice, Memory
     from bayes.report.bandit import Play
 
     memory, priors = Memory(float(discount or 1), window), BetaPriorFlags([prior] if prior else None).priors()
@@ -133,14 +109,9 @@ def bandit(
         )
     analysis = Analysis(BetaModel(), priors.beliefs, observed.data, Inquiry(Questions(level)))
     require_proper(analysis, observed)
-    draws = None
     if policy == "ucb":
-        scores = ucb_scores(observed.data.successes, observed.data.n)
-        tied = np.flatnonzero(scores == scores.max())
-        choice = tied[0] if seed is None else np.random.default_rng(seed).choice(tied)
+        choice = Choice.by_ucb(observed.data, seed)
     else:
-        seed = int.from_bytes(os.urandom(4)) if seed is None else seed
-        scores = np.exp(Contest(analysis.posteriors[0]).log_p_best)
-        log_odds = thompson_draws(analysis.posteriors[0], np.random.default_rng(seed))
-        draws, choice = 1 / (1 + np.exp(-log_odds)), log_odds.argmax()
-    return Play(analysis, observed, echo, priors.notes[0], memory, scores, draws, int(choice), seed).answer()
+        seed = secrets.randbits(32) if seed is None else seed
+        choice = Choice.by_thompson(analysis.posteriors[0], seed)
+    return Play(analysis, observed, echo, priors.notes[0], memory, choice, seed).answer()

@@ -52,4 +52,4 @@ def poisson(
         lambda style, n: f"the count in exposure {style.given(n)}",
     )
     family = Family(PoissonModel(), wording, PoissonLesson(), NON_NEGATIVE, POSITIVE)
-    return answer(family, prior.priors(Fraction(1, 2), "∝ 1/√λ"), events.observe(source, data, n), asked)
+    return answer(family, prior.for_poisson(), events.observe(source, data, n), asked)
