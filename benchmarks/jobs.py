@@ -1,4 +1,4 @@
-"""What is timed on large inputs. TABLE stands for the workload's file."""
+"""What is timed, besides each command's own example. TABLE stands for the workload's file."""
 
 from typing import NamedTuple
 
@@ -33,11 +33,34 @@ _GP = _python(
     "import sklearn.gaussian_process as g; k = g.kernels; "
     'g.GaussianProcessRegressor(1.0 * k.RBF() + k.WhiteKernel()).fit(d[["x"]], d.y)',
 )
+# The costliest requests that a course makes, on inputs of a course's size.
+HARDER = [
+    Job("beta TABLE --column won --predict 1e9 --at-least 5e8", "log", 30),
+    Job("beta TABLE --column won --prior 20 20 --prior jeffreys --prior-weights 1 1 --sequential", "log", 30),
+    Job("ab TABLE --column x --by kind --model normal", "log", 200),
+    Job("hier TABLE --success-column success --trials-column trials", "rates", 70, "groups"),
+    Job("mixture TABLE --max-components 5", "clusters", 300),
+    Job("mixture TABLE --components 2 --method gibbs", "overlapping", 200),
+    Job("irt-fit TABLE", "quiz", 40, "people"),
+    Job("irt-fit TABLE", "answers", 200, "people"),
+    Job("irt-fit TABLE --model 3pl", "quiz", 100, "people"),
+    Job("regress TABLE --y y --loo --select", "line", 100),
+    Job("regress TABLE --y y --coef-prior horseshoe", "line", 100),
+    Job("regress TABLE --y y --family logistic --coef-prior laplace", "odds", 100),
+    Job("regress TABLE --y y --missing impute", "gappy_line", 100),
+    Job("mcmc TABLE --log-lik '-log(s)-(y-a-b*x1)^2/(2*s^2)' --init a=0 b=0 --bounds s 0 inf", "line", 50),
+    Job("changepoint TABLE", "series", 110),
+    Job("changepoint TABLE --shape sigmoid", "series", 110),
+    Job("gp TABLE --x x --y y --kernel rbf+periodic", "curve", 100),
+    Job("optimize TABLE --bounds x 0 12", "curve", 15),
+]
 MILLION = 10**6
 JOBS = [
     Job("beta TABLE --column won", "log", MILLION, peer=_FREAD),
     Job("poisson TABLE --column count", "log", MILLION, peer=_PANDAS),
+    Job("poisson TABLE --column count --exposure-column x --by kind", "log", MILLION),
     Job("normal TABLE --column x", "log", MILLION),
+    Job("normal TABLE --column p7", "chains", 100, "columns"),
     Job("normal TABLE --column x --sd 1", "gappy", MILLION, "rows, a third empty"),
     Job("gamma TABLE --column x --mean 18", "log", MILLION),
     Job("exponential TABLE --column x", "log", MILLION),
@@ -48,6 +71,7 @@ JOBS = [
     Job("beta TABLE --column won --predict 1e9 --at-least 5e8", "log", MILLION),
     Job("beta TABLE --column won --by shop", "shops", 10_000, "groups"),
     Job("poisson TABLE --column count --by shop --predict 10 --above 400", "shops", 10_000, "groups"),
+    Job("normal TABLE --column count --by shop --predict 1", "shops", 10_000, "groups"),
     Job("ab TABLE --column won --by kind", "log", MILLION),
     Job("bandit TABLE --column won --by kind --discount 0.999 --seed 1", "log", MILLION),
     Job("rule TABLE", "hypotheses", 10_000),

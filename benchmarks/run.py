@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from jobs import FIRST_EXAMPLE, FIRST_EXAMPLE_PEERS, JOBS
+from jobs import FIRST_EXAMPLE, FIRST_EXAMPLE_PEERS, HARDER, JOBS
 
 from bayes.cli.app import app
 
@@ -76,31 +76,47 @@ def homework(wanted, peers, folder):
         )
 
 
+def workload(job, size, folder):
+    path = f"{folder}/{job.workload}-{size}.csv"
+    if not os.path.exists(path):  # in a process of its own: a child's peak memory starts from its parent's
+        script = Path(__file__).with_name("workloads.py")
+        subprocess.run([sys.executable, script, job.workload, str(size), path], check=True)
+    return path
+
+
+def both_ways(job, path, runs=1):
+    """Seconds as text from a file and as JSON from a pipe, and the greater peak MB."""
+    text = measure(f"bayes {job.line.replace('TABLE', path)}", runs)
+    piped = measure(f"cat {path} | bayes {job.line.replace('TABLE', '-', 1).replace('TABLE', path)} --json", runs)
+    return text[0], piped[0], round(max(text[1], piped[1]))
+
+
+def described(job):
+    return f"`{job.line.replace(' TABLE', '')}`", f"{job.size:,} {job.unit}"
+
+
+def harder(wanted, peers, folder):
+    table("job", "size", "file, text s", "pipe, JSON s", "MB", "× first example")
+    for job in filter(lambda job: wanted(job.line.split()[0]), HARDER):
+        cells, first = both_ways(job, workload(job, job.size, folder), 2), measure(f"bayes {FIRST_EXAMPLE}", 2)[0]
+        row(*described(job), *cells, f"{max(cells[:2]) / first:.1f}")
+
+
 def large(wanted, peers, folder):
     table("job", "size", "file, text s", "pipe, JSON s", "MB", "× 10: file, text s", "pipe, JSON s", "MB", "peer s")
     for job in filter(lambda job: wanted(job.line.split()[0]), JOBS):
-        cells, paths = [], []
-        for size in (job.size, 10 * job.size):
-            paths.append(path := f"{folder}/{job.workload}-{size}.csv")
-            if not os.path.exists(path):  # in a process of its own: a child's peak memory starts from its parent's
-                subprocess.run(
-                    [sys.executable, Path(__file__).with_name("workloads.py"), job.workload, str(size), path],
-                    check=True,
-                )
-            text = measure(f"bayes {job.line.replace('TABLE', path)}")
-            piped = measure(f"cat {path} | bayes {job.line.replace('TABLE', '-', 1).replace('TABLE', path)} --json")
-            cells += [text[0], piped[0], round(max(text[1], piped[1]))]
-        peer = f"{job.peer[0]} {measure(job.peer[1].replace('TABLE', paths[0]))[0]:.2f}" if peers and job.peer else ""
-        row(f"`{job.line.replace(' TABLE', '')}`", f"{job.size:,} {job.unit}", *cells, peer)
+        usual, tenfold = (workload(job, size, folder) for size in (job.size, 10 * job.size))
+        peer = f"{job.peer[0]} {measure(job.peer[1].replace('TABLE', usual))[0]:.2f}" if peers and job.peer else ""
+        row(*described(job), *both_ways(job, usual), *both_ways(job, tenfold), peer)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", action="store_true")
-    parser.add_argument("--only", choices=["homework", "large"])
+    parser.add_argument("--only", choices=["homework", "harder", "large"])
     parser.add_argument("commands", nargs="*", help="all by default")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        for part in (homework, large):
+        for part in (homework, harder, large):
             if options.only in (None, part.__name__):
                 part(lambda command: command in (options.commands or [command]), options.peers, Path(name))

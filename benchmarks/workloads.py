@@ -62,16 +62,23 @@ def clusters(rng, n):
     return {"x": (rng.normal(size=n) + rng.choice([-4, 0, 6], n)).round(4)}
 
 
+def overlapping(rng, n):
+    return {"x": (rng.normal(size=n) + rng.choice([0, 2], n)).round(2)}
+
+
 def rates(rng, n):
     trials = rng.integers(1, 300, n)
     return {"success": rng.binomial(trials, rng.beta(6, 14, n)), "trials": trials}
 
 
-def answers(rng, n):
-    """n people and 30 items."""
-    return _matrix(
-        "q", rng.binomial(1, _chance(rng.uniform(0.6, 2, 30) * (rng.normal(size=(n, 1)) - rng.normal(size=30))))
-    )
+def answers(rng, n, items=30):
+    """Of n people."""
+    logits = rng.uniform(0.6, 2, items) * (rng.normal(size=(n, 1)) - rng.normal(size=items))
+    return _matrix("q", rng.binomial(1, _chance(logits)))
+
+
+def quiz(rng, n):
+    return answers(rng, n, 12)
 
 
 def _design(rng, n):
@@ -82,6 +89,12 @@ def _design(rng, n):
 def line(rng, n):
     x, mean = _design(rng, n)
     return {"y": rng.normal(mean).round(3), **_matrix("x", x)}
+
+
+def gappy_line(rng, n):
+    """A tenth of three predictors' cells are empty."""
+    table = line(rng, n)
+    return table | {name: pa.array(table[name], mask=rng.random(n) < 0.1) for name in ("x1", "x2", "x3")}
 
 
 def odds(rng, n):
