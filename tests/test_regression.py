@@ -157,6 +157,27 @@ def test_counts_with_an_exposure(bayes, family, prior):
         assert found["dispersion"]["mean"] is None
 
 
+@pytest.mark.parametrize("family", ["logistic", "negbin"])
+def test_a_horseshoe_on_correlated_terms_against_weighted_draws_from_the_prior(bayes, family):
+    rng, count = np.random.default_rng(8), 400_000
+    z = stats.zscore(rng.normal(size=(3, 10)) + rng.normal(size=10), axis=1, ddof=1)
+    y = simulate(rng, family, 0.3 + z[0])
+    found = by_name(
+        bayes.json(f"regress --y y --family {family} --coef-prior horseshoe", table(a=z[0], b=z[1], c=z[2], y=y))
+    )
+    w = rng.normal(size=(count, 3)) * rng.standard_cauchy((count, 3)) * rng.standard_cauchy((count, 1)) / np.sqrt(10)
+    w = w[rng.random(count) < np.exp(-(w**2).sum(axis=1) / 12.5)]
+    eta, theta = rng.normal(0, 2.5, (len(w), 1)) + w @ z, rng.exponential(size=(len(w), 1)) ** -2
+    own = (
+        stats.bernoulli(special.expit(eta))
+        if family == "logistic"
+        else stats.nbinom(theta, theta / (theta + np.exp(eta)))
+    )
+    logs = np.nan_to_num(own.logpmf(y).sum(axis=1), nan=-np.inf)
+    for name, values in zip("abc", w.T, strict=True):
+        assert_drawn_from(found[name], logs, values)
+
+
 @pytest.mark.parametrize("family", ["normal", "logistic", "poisson", "negbin"])
 def test_aic_and_bic_use_the_maximum_likelihood(bayes, family):
     rng = np.random.default_rng(1)

@@ -1,5 +1,7 @@
 """The one routine from a log density with its gradient to draws."""
 
+from collections.abc import Callable
+
 from bayes.sampling.density import Bell, Density
 from bayes.sampling.draws import Draws
 from bayes.sampling.hamiltonian import hamiltonian
@@ -9,12 +11,12 @@ from bayes.sampling.running import Plan
 __all__ = ["Density", "sample_posterior"]
 
 
-def sample_posterior(density: Density, plan: Plan) -> Draws:
-    """By the corrected Laplace approximation where that mixes well, else by the gradient sampler.
+def sample_posterior(density: Density, plan: Plan, otherwise: Callable[[], Draws] | None = None) -> Draws:
+    """By the corrected Laplace approximation where that mixes well; `otherwise`, by default, by the gradient sampler.
 
     Either way the draws are of the true posterior and need no weights; `Draws.method` says which it was.
     """
     rng = plan.generator()
     bell = Bell.at_mode(density) if density.bell_shaped else None
     draws = corrected_laplace(density, bell, plan, rng) if bell else None
-    return draws or hamiltonian(density, bell, plan, rng)
+    return draws or (otherwise() if otherwise else hamiltonian(density, bell, plan, rng))

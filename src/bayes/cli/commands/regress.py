@@ -132,7 +132,7 @@ def regress(
         if is_exact(data.family, prior, bool(data.gaps)):
             flags.refuse("is not needed, as this posterior is exact. Leave it out.", warmup=sampling.warmup)
         choosing.require_rows(data.rows.count)
-        plan = sampling.plan(GIBBS_CHAINS) if prior.shrinks or data.gaps else sampling.plan()
+        plan = sampling.plan(GIBBS_CHAINS) if prior.shrinks or data.gaps or data.family == "negbin" else sampling.plan()
         result = Regression.of(data, prior, plan, level)
         fit, forecast = result.fit, None
         saved.draws(fit.draws)

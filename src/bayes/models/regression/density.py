@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayes.distributions.arrays import Array, real
-from bayes.models.regression.families import NegativeBinomial
+from bayes.models.regression.families import NegativeBinomial, spread_prior
 from bayes.models.regression.peak import Peak, find_peak
 from bayes.models.regression.problem import Problem
 from bayes.models.regression.series import quick_likelihood
@@ -52,8 +52,7 @@ def posterior_density(
         return centre + offsets, factor, slope
 
     def log_prior(points: Array) -> Array:
-        spread = points[:, width:]
-        return real((spread - np.exp(spread)).sum(axis=1) - points**2 @ precisions / 2)
+        return real(spread_prior(points[:, width:]).sum(axis=1) - points**2 @ precisions / 2)
 
     def log_density(u: Array) -> Array:
         points, factor, _ = place(u)

@@ -17,6 +17,11 @@ Spread = Array | float
 _LARGEST_MEAN = 1e18  # that numpy's Poisson generator takes
 
 
+def spread_prior(spread: Array) -> Array:
+    """The spread's log prior density."""
+    return real(spread - np.exp(spread))
+
+
 class Family:
     name: ClassVar[str]
     spread_name: ClassVar[str | None] = None
@@ -48,6 +53,10 @@ class Family:
     def as_normal(self, y: Array, spread: Spread) -> tuple[Array, Spread]:
         """Each y as a rough normal measurement of η: its value and its precision."""
         return y, 0.0
+
+    def sharpness(self, eta: Spread, spread: Spread) -> Spread:
+        """The factor that the spread puts on a row's information about η."""
+        return 1.0
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,9 @@ class Normal(Family):
     def as_normal(self, y: Array, spread: Spread) -> tuple[Array, Spread]:
         return y, np.exp(-2 * spread)
 
+    def sharpness(self, eta: Spread, spread: Spread) -> Spread:
+        return real(np.exp(-2 * spread))
+
 
 class Logistic(Family):
     name = "logistic"
@@ -112,7 +124,7 @@ class Logistic(Family):
 
     def slopes(self, eta: Array, y: Array, spread: Spread) -> tuple[Array, Array]:
         sign = 2 * y - 1
-        miss = special.expit(-sign * eta)
+        miss = 1 / (1 + np.exp(sign * eta))
         return sign * miss, miss * (1 - miss)
 
     def mean(self, eta: Array) -> Array:
@@ -166,12 +178,13 @@ class NegativeBinomial(Poisson):
     spread_name = "dispersion"
 
     def __init__(self) -> None:
-        self._tallied: tuple[Array, Array, Array] | None = None
+        self._tallied: list[tuple[Array, Array, Array]] = []  # the last few, since a table may be in parts
 
     def _tally(self, y: Array) -> tuple[Array, Array]:
         """The distinct counts, and how often each comes: the gamma functions are needed only for those."""
-        if (tallied := self._tallied) is None or tallied[0] is not y:
-            tallied = self._tallied = (y, *np.unique(y, return_counts=True))
+        if (tallied := next((each for each in self._tallied if each[0] is y), None)) is None:
+            tallied = (y, *np.unique(y, return_counts=True))
+            self._tallied = [tallied, *self._tallied[:3]]
         return tallied[1:]
 
     def log_likelihood(self, eta: Array, y: Array, spread: Spread) -> Array:
@@ -208,15 +221,20 @@ class NegativeBinomial(Poisson):
     def variance(self, mean: Array, spread: Spread) -> Array:
         return real(mean + mean**2 / _theta(spread))
 
+    def sharpness(self, eta: Spread, spread: Spread) -> Spread:
+        return real(1 / (1 + np.exp(eta) / _theta(spread)))
+
     def simulate(self, mean: Array, spread: Spread, generator: np.random.Generator) -> Array:
         theta = _theta(spread)
         return super().simulate(generator.gamma(theta, mean / theta), spread, generator)
 
 
 def _theta(spread: Spread) -> Array:
-    return real(np.exp(-2 * np.clip(spread, -100, 100)))
+    return real(np.exp(-2 * np.minimum(np.maximum(spread, -100), 100)))
 
 
 def _log_rising(y: Array, theta: Array) -> Array:
-    """log[Γ(y + θ) / (Γ(θ)·θ^y)]."""
+    """log[Γ(y + θ) / (Γ(θ)·θ^y)], for counts in rising order. The plain form serves where it keeps 8 places."""
+    if y[-1] + theta.max() < 1e6:
+        return real(special.gammaln(y + theta) - special.gammaln(theta) - y * np.log(theta))
     return real((y + theta) * np.log1p(y / theta) - y - stirling(y + theta) + stirling(theta))

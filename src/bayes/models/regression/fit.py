@@ -22,6 +22,7 @@ from bayes.sampling.running import MOST_VALUES, Plan, until_converged
 GIBBS_CHAINS = 8
 _GIBBS_WARMUP = 150
 _FIRST_COSTLY_DRAWS = 1600
+_WIDEST_FUNNEL = 50  # coefficients; a step of Gibbs sampling costs their cube
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,17 @@ def fit_posterior(problem: Problem, prior: Prior, plan: Plan, units: Units, gaps
         return Fit(problem, units, Draws(units.report(points), units.names, "independent sampling"), exact)
     if problem.size > MANY_ROWS:
         plan = replace(plan, first=min(plan.first, _FIRST_COSTLY_DRAWS))
-    if not prior.shrinks and gaps is None:
-        density = posterior_density(problem, precisions, units.names, units.report)
-        return Fit(problem, units, sample_posterior(density, plan))
-    gibbs, warmup = Gibbs(problem, prior, gaps, plan.chains, generator), plan.warmup_or(_GIBBS_WARMUP)
-    gibbs.warm_up(warmup)
-    draws = until_converged(lambda steps: units.report(gibbs.advance(steps)), units.names, plan, "Gibbs sampling")
-    return Fit(gaps.completed() if gaps else problem, units, draws.described(warmup=warmup))
+
+    def by_gibbs() -> Draws:
+        gibbs, warmup = Gibbs(problem, prior, gaps, plan.chains, generator), plan.warmup_or(_GIBBS_WARMUP)
+        gibbs.warm_up(warmup)
+        draws = until_converged(lambda steps: units.report(gibbs.advance(steps)), units.names, plan, "Gibbs sampling")
+        return draws.described(warmup=warmup)
+
+    if prior.shrinks or gaps:
+        draws = by_gibbs()
+        return Fit(gaps.completed() if gaps else problem, units, draws)
+    # A dispersion makes a funnel, through which Gibbs sampling moves more cheaply than the gradient sampler does.
+    funnel = problem.family.name == "negbin" and problem.width <= _WIDEST_FUNNEL
+    density = posterior_density(problem, precisions, units.names, units.report)
+    return Fit(problem, units, sample_posterior(density, plan, by_gibbs if funnel else None))

@@ -88,6 +88,14 @@ class Problem:
                 total[draws] += self.family.total(piece.eta(w[draws]), piece.y, spreads[draws])
         return total
 
+    def gradient(self, w: Array, spread: Spread) -> Array:
+        """Of the log likelihood, by the coefficients of each draw."""
+        total = real(0.0)
+        for piece in self.pieces(max(_BLOCK // len(w), 256)):
+            score = self.family.slopes(piece.eta(w), piece.y, spread)[0]
+            total = total + (score @ piece.z.T if piece.z.ndim == 2 else (piece.z @ score[..., None])[..., 0])
+        return total
+
     def expansion(self, w: Array, spread: Spread) -> tuple[Array, Array]:
         """The log likelihood's gradient and minus its Hessian, at one point."""
         gradient, information = real(0.0), real(0.0)

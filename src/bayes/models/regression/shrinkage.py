@@ -30,7 +30,7 @@ class Precisions:
         self.overall: Array = np.full((chains, 1), 1.0 if self.learns or not prior.scale else prior.scale**-2)
 
     def at(self, overall: Array) -> Array:
-        precisions = np.tile(self._fixed, (len(overall), 1))
+        precisions = self._fixed + 0 * overall
         precisions[:, 1:] += self._local * overall
         return precisions
 
@@ -42,9 +42,12 @@ class Precisions:
         return real(len(self._fixed) / 2 * np.log(overall) - fall)
 
     def redraw(self, w: Array, generator: np.random.Generator) -> None:
-        if self._prior.shrinks:
-            step = self._laplace if self._prior.kind == "laplace" else self._horseshoe
-            step(abs(w[:, 1:]), generator)
+        sizes = abs(w[:, 1:])
+        if self._prior.kind == "laplace":
+            self._laplace(sizes, generator)
+        elif self._prior.kind == "horseshoe":
+            for _ in range(2):  # one pass leaves the scales near where they were, and another costs little
+                self._horseshoe(sizes, generator)
 
     def _laplace(self, sizes: Array, generator: np.random.Generator) -> None:
         """The overall precision is 1/scale². Given its coefficient, a local one is inverse Gaussian."""

@@ -41,17 +41,13 @@ class Regressor:
     def uses(self, variable: int) -> bool:
         return any(own == variable for own, _ in self.factors)
 
-    def of(self, variables: Sequence[Variable], values: Values, without: int | None = None) -> Array:
-        """Its values; `without` a numeric variable, its derivative by that one."""
+    def of(self, variables: Sequence[Variable], values: Values, without: Sequence[int] = ()) -> Array:
+        """Its values, or those of its factors `without` some variables."""
         total = real(1.0)
         for index, level in self.factors:
-            variable = variables[index]
-            if index == without:
-                total = total / variable.unit
-            elif level is not None:
-                total = total * (values[index] == level)
-            else:
-                total = total * ((values[index] - variable.centre) / variable.unit)
+            if index not in without:
+                own, variable = values[index], variables[index]
+                total = total * ((own - variable.centre) / variable.unit if level is None else own == level)
         return total
 
     def standard(self, variables: Sequence[Variable], values: Values) -> Array:
