@@ -46,6 +46,34 @@ def test_a_peak_far_from_the_start_is_found(bayes, tmp_path, place):
     assert fits(found, draws, lambda x: (stats.norm.cdf(x) + stats.norm.cdf(x, place)) / 2)
 
 
+@pytest.mark.parametrize(
+    ("flags", "right", "wrong"),
+    [
+        (
+            "--log-target '-((1-x)^2+100*(y-x^2)^2)/20' --init y=0 x=0",
+            stats.norm(1, 10**0.5).cdf,
+            stats.norm(1, 2.6).cdf,
+        ),
+        (
+            "--target 'exp(-(x+20)^2/50)/5+3*exp(-(x-10)^2/0.02)/0.1' --init x=0",
+            lambda x: (stats.norm.cdf(x, -20, 5) + 3 * stats.norm.cdf(x, 10, 0.1)) / 4,
+            lambda x: (stats.norm.cdf(x, -20, 5) + 2 * stats.norm.cdf(x, 10, 0.1)) / 3,
+        ),
+    ],
+    ids=["Rosenbrock", "unequal peaks"],
+)
+def test_a_target_that_no_one_step_suits(bayes, tmp_path, flags, right, wrong):
+    found, draws = sampled(bayes, tmp_path, flags)
+    assert fits(found, draws, right) and not fits(found, draws, wrong) and not found["warnings"]
+
+
+def test_a_funnel_is_followed_down_its_neck_and_named(bayes, tmp_path):
+    target = "-v^2/18 - 2.5*v - (a^2+b^2+c^2+d^2+f^2)/2/exp(v)"
+    found, draws = sampled(bayes, tmp_path, f"--log-target '{target}' --init a=1 b=1 c=1 d=1 f=1 v=0")
+    assert np.mean(draws[:, -1] < -6) == pytest.approx(stats.norm.cdf(-2), rel=0.5)
+    assert "funnel" in found["warnings"][0]
+
+
 def test_a_heavy_tail_gets_its_share_and_no_mean_is_claimed(bayes, tmp_path):
     for seed in range(3):
         found, draws = sampled(bayes, tmp_path, f"--target '1/(1+x^2)' --init x=0 --seed {seed}")

@@ -32,6 +32,7 @@ from bayes.sampling.running import converged
 from bayes.sampling.summary import Parameters
 
 _HEAVY = 0.6  # Pareto k, a little beyond the 0.5 at which the variance is infinite
+_SURVEYED = "each step is followed by independent proposals, from a mixture fitted to the density in warm-up."
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ class Run:
                 *warnings,
                 f"The density is negative or undefined at some points, such as {place}, and is taken as 0 there. "
                 "If they are outside a parameter's range, say so with --bounds.",
+            ]
+        if self.walk.survey and self.walk.survey.funnel:
+            warnings = [
+                "The density narrows to a funnel, whose tip the draws may miss without R-hat showing it. For a "
+                "hierarchy, write each effect as mean + scale*z, with a standard normal z.",
+                *warnings,
             ]
         if self._heavy:
             warnings = [
@@ -125,7 +132,8 @@ class Run:
                 f"Acceptance rate {draws.acceptance:.3f}, with a normal proposal {proposal}"
                 + ", and jumps between the peaks found" * (self.walk.proposal.landmarks is not None)
                 + "."
-                + " The tails are heavy, so it moves on an asinh scale." * self.walk.compressed,
+                + " The tails are heavy, so it moves on an asinh scale." * self.walk.compressed
+                + f" That alone mixed slowly, so {_SURVEYED}" * bool(self.walk.survey),
                 self.model + f" Bounds ({', '.join(ranges)}) are kept {handling}." * bool(ranges),
                 sampler_note(draws),
                 *([self.rows.echo] if self.rows else []),
@@ -145,6 +153,7 @@ class Run:
             *["For the heavy tails, increments are on an asinh scale, and f includes its Jacobian."]
             * self.walk.compressed,
             "Draw u between 0 and 1, and move if u < ratio. Otherwise record the current point again.",
+            *[f"Such steps alone mixed slowly, so {_SURVEYED} Those are not listed."] * bool(self.walk.survey),
         ]
         yield Step("The rule", [Note(rule), Formula(["ratio = f(proposed) / f(current)"])])
 

@@ -4,7 +4,6 @@ A cloud of points goes from the prior to the posterior as the likelihood's power
 it is reweighted, resampled and moved by Metropolis–Hastings steps that take their shape from the cloud itself.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -14,6 +13,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.search import find_root
 from bayes.distributions.special import log_sum
+from bayes.sampling.bells import Bells, Offers
 from bayes.sampling.draws import Draws
 from bayes.sampling.running import Plan, until_converged
 
@@ -21,8 +21,7 @@ _POINTS = 1000
 _KEPT = 0.6  # the effective share of the points that each rise in power leaves
 _MOST_SWEEPS = 8
 _ENOUGH_WEIGHT = 100  # effective draws
-_CLUSTER_SIZE, _DF = 120, 8
-_TRIES = 8  # independent proposals between a chain's local moves
+_TRIES = 16  # independent proposals between a chain's local moves
 
 
 class Model(Protocol):
@@ -48,58 +47,6 @@ class Cloud:
     log_evidence: float
 
 
-class _Bells:
-    """A mixture of Student t distributions, one for each cluster of some points."""
-
-    def __init__(self, points: Array, generator: np.random.Generator, refinements: int = 1) -> None:
-        """k-means, and then each point goes to the cluster under which it is likeliest."""
-        self._centre, self._unit = points.mean(axis=0), points.std(axis=0) + 1e-150
-        x = (points - self._centre) / self._unit
-        centres = x[generator.choice(len(x), min(len(x) // _CLUSTER_SIZE, 3 * x.shape[1]), replace=False)]
-        for _ in range(3):
-            labels = (x @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-            centres = real([x[labels == label].mean(axis=0) for label in np.unique(labels)])
-        for _ in range(refinements):
-            self._fit(x, labels)
-            labels = self._log_parts(points).argmax(axis=0)
-        self._fit(x, labels)
-
-    def _fit(self, x: Array, labels: Array) -> None:
-        """A last component covers them all, for the sake of the points between clusters."""
-        clusters = [x[labels == label] for label in np.flatnonzero(np.bincount(labels) > 3 * x.shape[1])] + [x]
-        sizes = real([*map(len, clusters[:-1]), len(x) / 10])
-        self._weights, self._means = sizes / sizes.sum(), real([cluster.mean(axis=0) for cluster in clusters])
-        apart = [cluster - mean for cluster, mean in zip(clusters, self._means, strict=True)]
-        spreads, ridge = real([each.T @ each / len(each) for each in apart]), np.eye(x.shape[1])
-        self._roots = np.linalg.cholesky(spreads * (1 + 1e-6 * ridge) + 1e-13 * ridge)
-        self._inverses = np.linalg.inv(self._roots)
-        self._heights = np.log(self._weights) - np.log(self._roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
-
-    def step(self, count: int, generator: np.random.Generator, which: Array | None = None) -> Array:
-        """A normal step with the shape of one of the clusters."""
-        which = generator.integers(len(self._weights), size=count) if which is None else which
-        noise = generator.standard_normal((count, len(self._unit)))
-        return real(np.einsum("nij,nj->ni", self._roots[which], noise) * self._unit)
-
-    def draw(self, count: int, generator: np.random.Generator) -> Array:
-        which = generator.choice(len(self._weights), count, p=self._weights)
-        stretch = np.sqrt(_DF / generator.chisquare(_DF, (count, 1)))
-        return real(self._centre + self._means[which] * self._unit + stretch * self.step(count, generator, which))
-
-    def _log_parts(self, z: Array) -> Array:
-        """[cluster, point]. One product whitens the points for all the clusters."""
-        clusters, size = self._means.shape
-        whitened = (self._inverses.reshape(-1, size) @ ((z - self._centre) / self._unit).T).reshape(clusters, size, -1)
-        whitened -= self._inverses @ self._means[:, :, None]
-        squares = np.einsum("cin,cin->cn", whitened, whitened)
-        return real(self._heights[:, None] - (_DF + z.shape[1]) / 2 * np.log1p(squares / _DF))
-
-    def log_density(self, z: Array) -> Array:
-        size = z.shape[1]
-        peak = math.lgamma((_DF + size) / 2) - math.lgamma(_DF / 2) - size / 2 * math.log(_DF * math.pi)
-        return real(log_sum(self._log_parts(z)) + peak - np.log(self._unit).sum())
-
-
 def _scored(model: Model, z: Array) -> Array:
     """The points, with two more columns: the log prior and the log likelihood."""
     prior, likelihood = model.log_prior(z), np.full(len(z), -np.inf)
@@ -116,7 +63,7 @@ def _settle(state: Array, new: Array, power: float, reverse: Array | float, gene
     return np.asarray(accepted)
 
 
-def _move_locally(model: Model, state: Array, bells: _Bells, power: float, generator: np.random.Generator) -> None:
+def _move_locally(model: Model, state: Array, bells: Bells, power: float, generator: np.random.Generator) -> None:
     """The model's own leap, or a symmetric step of any of a wide range of sizes, in all coordinates or in some."""
     z, count = state[:, :-2], len(state)
     step = bells.step(count, generator) * np.exp(generator.uniform(-2, 0.7, (count, 1)))
@@ -126,7 +73,7 @@ def _move_locally(model: Model, state: Array, bells: _Bells, power: float, gener
     _settle(state, new, power, np.where(leaping, state[:, -2] - new[:, -2], 0), generator)
 
 
-def _sweep(model: Model, state: Array, bells: _Bells, power: float, generator: np.random.Generator) -> Array:
+def _sweep(model: Model, state: Array, bells: Bells, power: float, generator: np.random.Generator) -> Array:
     """An independent proposal and a local one for each point. Returns which took the first."""
     new = bells.draw(len(state), generator)
     reverse = bells.log_density(state[:, :-2]) - bells.log_density(new)
@@ -151,7 +98,7 @@ def _renewed(model: Model, state: Array, log_weights: Array, power: float, gener
     """Resampled, and moved until most of the copies have parted."""
     below = np.exp(log_weights - log_weights.max()).cumsum()
     state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
-    bells, renewed = _Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
+    bells, renewed = Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
     for _ in range(_MOST_SWEEPS):
         renewed |= _sweep(model, state, bells, power, generator)
         if renewed.mean() > 0.6:
@@ -171,7 +118,7 @@ def tempered(model: Model, generator: np.random.Generator) -> Cloud:
     suggested = np.where(np.isfinite(suggested[:, -1:]), suggested, state)
     suggested = _renewed(model, suggested, np.zeros(_POINTS), 1.0, generator)
     for _ in range(4):
-        both = [_Bells(each[:, :-2], generator, refinements=3) for each in (state, suggested)]
+        both = [Bells(each[:, :-2], generator, refinements=3) for each in (state, suggested)]
         new = _scored(model, np.concatenate([bells.draw(3 * _POINTS, generator) for bells in both]))
         weights = new[:, -2:].sum(axis=1) - np.logaddexp(*(bells.log_density(new[:, :-2]) for bells in both))
         estimate = float(log_sum(weights) - np.log(3 * _POINTS))
@@ -186,26 +133,19 @@ def tempered(model: Model, generator: np.random.Generator) -> Cloud:
 def continued(model: Model, cloud: Cloud, names: Sequence[str], plan: Plan, generator: np.random.Generator) -> Draws:
     """Chains that start from all over the cloud, and whose proposals it fixes."""
     chains, state, seen = plan.chains, _scored(model, cloud.points), [cloud.points]
-    bells = _Bells(cloud.points, generator)
+    bells = Bells(cloud.points, generator)
     for _ in range(cloud.points.shape[1] // 3):  # more points make a closer proposal
         for _ in range(cloud.points.shape[1]):
             _sweep(model, state, bells, 1.0, generator)
             seen.append(state[:, :-2].copy())
-        bells = _Bells(np.concatenate(seen[:: -(len(seen) // 8 + 1)]), generator, refinements=6)
+        bells = Bells(np.concatenate(seen[:: -(len(seen) // 8 + 1)]), generator, refinements=6)
     state = state[generator.choice(len(state), chains)]
+    offers = Offers(bells, lambda z: _scored(model, z), _TRIES, generator)
 
     def advance(steps: int) -> Array:
         kept = np.empty((chains, steps, cloud.points.shape[1]))
         for step in range(steps):
-            new = _scored(model, bells.draw(_TRIES * chains, generator))
-            every = np.concatenate([state, new])
-            weights = (every[:, -2] + every[:, -1] - bells.log_density(every[:, :-2])).reshape(-1, chains)
-            hurdles = weights + generator.exponential(size=weights.shape)
-            held, weight = np.zeros(chains, dtype=int), weights[0]
-            for attempt in range(1, _TRIES + 1):
-                taken = hurdles[attempt] > weight
-                held[taken], weight = attempt, np.where(taken, weights[attempt], weight)
-            state[:] = every[held * chains + np.arange(chains)]
+            offers.renew(state)
             _move_locally(model, state, bells, 1.0, generator)
             kept[:, step] = state[:, :-2]
         return kept

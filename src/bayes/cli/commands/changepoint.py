@@ -151,7 +151,7 @@ def changepoint(
         else:
             from bayes.models.changepoint.gradual import find_sigmoids
 
-            found = find_sigmoids(series, families, belief, most, changes, level, sampling.plan(16, 3200))
+            found = find_sigmoids(series, families, belief, most, changes, level, sampling.plan(8, 2400))
             assert found.draws and found.pointwise
             saved.draws(found.draws)
             saved.loglik(found.draws, len(series.y), found.pointwise)

@@ -106,7 +106,8 @@ class NegativeBinomialSegments(PoissonSegments):
         return {"rate": self._posterior(s, t)}
 
     def draw(self, s: Array, t: Array, generator: np.random.Generator) -> tuple[Array, Array]:
-        alpha, beta, scale = self._posterior(s, t).columns
+        kinds, which = np.unique(s * (len(self.series) + 1) + t, return_inverse=True)  # draws share their segments
+        alpha, beta, scale = self._posterior(*np.divmod(kinds, len(self.series) + 1))[which].columns
         return scale * generator.gamma(alpha) / generator.gamma(beta), np.full(scale.shape, self.dispersion)
 
 

@@ -184,9 +184,11 @@ class Sigmoids:
         if self.family == "poisson":
             curve *= 1 / common
             return real(np.log(curve) @ totals - common * ((curve - 1) @ n) + base)
-        growth = (curve + spread) / (common + spread)
-        moved = np.log1p((curve - common) / (common + spread)) @ n
-        return real(self._at_common(spread) + np.log(curve / (common * growth)) @ totals - spread[:, 0] * moved)
+        growth = (curve - common) * (1 / (common + spread))
+        # log1p is the slower, and the digits that it keeps matter only when a vast count or θ multiplies them.
+        growth = np.log1p(growth) if common + spread.max(initial=0) > 1e7 else np.log(growth + 1)
+        curve *= 1 / common
+        return real(self._at_common(spread) + (np.log(curve) - growth) @ totals - spread[:, 0] * (growth @ n))
 
     def _at_common(self, theta: Array) -> Array:
         """The negative binomial's log likelihood at the common level. For small counts a product is quicker:
@@ -195,7 +197,7 @@ class Sigmoids:
         if values[-1] > _SMALL_COUNT:
             return real(log_likelihood("negbin", values, real(common), theta) @ counts)
         above = rows - np.bincount(values.astype(int), counts).cumsum()
-        rising, theta = np.log1p(np.arange(len(above)) / theta) @ above, theta[:, 0]
+        rising, theta = np.log(1 + np.arange(len(above)) * (1 / theta)) @ above, theta[:, 0]
         return real(base + rows * common + rising - (values @ counts + rows * theta) * np.log1p(common / theta))
 
     def pointwise(self, z: Array) -> Array:

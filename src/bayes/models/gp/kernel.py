@@ -114,7 +114,7 @@ def _near_0(a: Array, b: Array, axis: int) -> tuple[Array, Array]:
 
 def _sines(a: Array, b: Array) -> Array:
     """sin(a − b) for every pair, from the sines of each alone."""
-    return real(np.outer(np.sin(a), np.cos(b)) - np.outer(np.cos(a), np.sin(b)))
+    return real(np.array([np.sin(a), -np.cos(a)]).T @ np.array([np.cos(b), np.sin(b)]))
 
 
 def _inner(a: Array, b: Array) -> float:
