@@ -134,7 +134,8 @@ def changepoint(
         flags.refuse(reason, save_loglik=save_loglik)
     from bayes.inputs.spread import require_spread
     from bayes.models.changepoint.series import default_prior
-    from bayes.report.changepoint import ChangeReport
+    from bayes.report.changepoint.answer import change_answer
+    from bayes.report.changepoint.words import Given
 
     with sampling.saving([source.file], save_loglik) as saved:
         read = _read(source, time_column, data, family, success_label)
@@ -155,6 +156,6 @@ def changepoint(
             assert found.draws and found.pointwise
             saved.draws(found.draws)
             saved.loglik(found.draws, len(series.y), found.pointwise)
-    return ChangeReport(
-        read, found, changes is not None, max_changes is not None, family != "auto", bool(prior)
-    ).answer()
+    return change_answer(
+        read, found, Given(changes is not None, max_changes is not None, family != "auto", bool(prior))
+    )

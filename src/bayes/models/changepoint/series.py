@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bayes.distributions.arrays import Array
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import log_sum
 from bayes.sampling.draws import Draws
 from bayes.sampling.summary import Parameters
 from bayes.selection.waic import Waic
@@ -55,6 +56,11 @@ class TimeSeries:
         stretch = np.searchsorted(np.unique(positions), self.time_of, side="right")
         return np.unique(stretch * len(values) + codes, return_index=True, return_inverse=True)[1:]
 
+    def poisson_scatter(self, level: Array) -> tuple[float, float]:
+        """The variance about a level at each time, as a multiple of a Poisson's; and the mean level."""
+        fitted = level[self.time_of]
+        return float(np.mean((self.y - fitted) ** 2 / np.maximum(fitted, 1e-300))), float(fitted.mean())
+
     @cached_property
     def noise_variance(self) -> float:
         """From the steps between neighbours, leaving out the few that are jumps."""
@@ -88,6 +94,21 @@ class Findings:
     draws: Draws | None = None
     pointwise: Callable[[slice], Array] | None = None  # [draw, row] log likelihoods of some of the draws
     families_as_steps: bool = False  # whether `family_evidence` is for steps, though the changes are gradual
+
+    @cached_property
+    def log_chances(self) -> Array:
+        """Of each number of changes."""
+        return real(self.log_evidence - log_sum(self.log_evidence))
+
+    @cached_property
+    def places(self) -> list[tuple[int, int, int, int]]:
+        """Each change's mode, median and interval, as numbers of times."""
+        tail = float(1 - self.parameters.level) / 2
+        places = []
+        for chances in self.positions:
+            median, low, high = np.searchsorted(chances.cumsum(), np.array([0.5, tail, 1 - tail]) * chances.sum())
+            places.append((int((chances >= chances.max() * (1 - 1e-9)).argmax()), int(median), int(low), int(high)))
+        return places
 
 
 def reported_changes(log_evidence: Array) -> int:
