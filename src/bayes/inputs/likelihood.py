@@ -72,6 +72,10 @@ class Likelihood:
         return self._summed(self.expression.rounding, points)
 
     def _summed(self, each: Callable[[Values], Array], points: Array) -> Array:
+        if len(points) > (most := max(_BLOCK_VALUES // len(self.distinct[1]), 64)):
+            return np.concatenate(
+                [self._summed(each, some) for some in np.array_split(points, -(-len(points) // most))]
+            )
         (columns, counts), values = self.distinct, self._values(points)
         total, stride = np.zeros(len(points)), max(_BLOCK_VALUES // len(points), 256)
         for start in range(0, len(counts), stride):

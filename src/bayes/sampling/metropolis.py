@@ -18,6 +18,7 @@ from bayes.sampling.walkers import Move, Walkers, dispersed
 RECORDED = 10
 _FIXED_WARMUP = 1000
 _FURTHEST, _FURTHEST_BOUNDED = 500, 3  # times the usual reach; a bounded coordinate is a log already
+_AHEAD_TERMS, _MOST_AHEAD = 2000, 6  # in one evaluation, and the steps that it may serve
 _LOST = 1e30
 _BLOCK_VALUES = 2**18
 _FIRST_OFFERED, _MOST_OFFERED = 4000, 40_000  # draws, which with independent proposals cost more and tell more
@@ -60,21 +61,21 @@ class _Chains:
     walkers: Walkers
     proposal: Proposal
     values: Callable[[Array], Array]  # from coordinates to parameters
-    names: Sequence[str]
+    problem: Problem
     offers: Offers | None = None  # tried after each step
     visited: list[Array] = field(default_factory=list)  # a few points of each stretch, as coordinates
 
-    def run(self, plan: Plan, warmup: int = 0) -> Draws:
+    def run(self, plan: Plan, warmup: int = 0, give_up: Callable[[Draws], bool] = lambda _: False) -> Draws:
         walkers, sweep, rates = self.walkers, self.proposal.sweep, list[Array]()
         walkers.record, walkers.to_record = [], RECORDED
+        depth = min(int(np.log2(_AHEAD_TERMS / plan.chains / self.problem.cost)), _MOST_AHEAD - plan.chains // 8)
         stride = 1 if self.offers else max(_BLOCK_VALUES // (walkers.points.size * sweep), 1)
 
         def advance(count: int) -> Array:
             paths = []
             for done in range(0, count, stride):
-                path, moved = walkers.walk(
-                    self.proposal.increments(min(stride, count - done), plan.chains, walkers.rng)
-                )
+                increments = self.proposal.increments(min(stride, count - done), plan.chains, walkers.rng)
+                path, moved = walkers.walk_ahead(increments, depth)
                 paths.append(path[sweep - 1 :: sweep].copy())
                 rates.append(moved.reshape(-1, sweep * plan.chains).mean(axis=1))
                 if self.offers:
@@ -86,7 +87,7 @@ class _Chains:
 
         method = "Metropolis-within-Gibbs" if self.proposal.by_coordinate else "random-walk Metropolis–Hastings"
         method = "Metropolis–Hastings, with random-walk and independent proposals" if self.offers else method
-        draws = until_converged(advance, self.names, plan, method, warmup)
+        draws = until_converged(advance, self.problem.names, plan, method, warmup, give_up)
         return draws.described(acceptance=float(np.concatenate(rates)[-draws.length :].mean()))
 
 
@@ -137,15 +138,15 @@ def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step:
         plan = replace(plan, most=plan.first)  # more draws would only take them further
     else:
         undefined.clear()  # what only a scout met does not bear on the draws
-    chains = _Chains(walkers, proposal, lambda z: change.values(z)[0], problem.names)
+    chains = _Chains(walkers, proposal, lambda z: change.values(z)[0], problem)
     draws = found = None
     if step is None and not (by_coordinate or lost()) and plan.warmup is None and problem.surveyable:
-        pilot = chains.run(replace(plan, draws=None, most=plan.first // (1 + size // 6)))
-        if converged(pilot) and not plan.draws:
-            draws = pilot
-        else:
+        pilot = chains.run(replace(plan, draws=None, most=plan.first) if plan.draws else plan, give_up=_slow)
+        if plan.draws or _slow(pilot):
             warmup += pilot.length
-        if not (converged(pilot) or lost() or bounds.escaping(pilot.flat).any()):
+        else:
+            draws = pilot
+        if _slow(pilot) and not (lost() or bounds.escaping(pilot.flat).any()):
             found = survey(log_density, np.vstack(chains.visited), proposal, problem.cost, rng)
         if found:
             chains.offers, plan = found.offers, replace(plan, first=_FIRST_OFFERED, most=_MOST_OFFERED)
@@ -157,6 +158,11 @@ def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step:
         for move in walkers.record
     ]
     return Walk(draws, proposal, moves, undefined[0] if undefined else None, change is not plain, found)
+
+
+def _slow(draws: Draws) -> bool:
+    """Whether a walk mixes at under half the pace that it would on a normal: one effective draw in about 3d + 2."""
+    return not (converged(draws) or draws.diagnostics.lowest_ess * (6 * len(draws.names) + 4) > draws.total)
 
 
 def _shaky(problem: Problem, x: Array, logs: Array) -> Array:

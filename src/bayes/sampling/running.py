@@ -38,11 +38,17 @@ def converged(draws: Draws) -> bool:
 
 
 def until_converged(
-    advance: Callable[[int], Array], names: Sequence[str], plan: Plan, method: str = "", warmup: int = 0
+    advance: Callable[[int], Array],
+    names: Sequence[str],
+    plan: Plan,
+    method: str = "",
+    warmup: int = 0,
+    give_up: Callable[[Draws], bool] = lambda _: False,
 ) -> Draws:
     """`advance(n)` moves every chain n steps on, and returns them as [chain, n, parameter].
 
     It is first called for the `warmup` steps, which are dropped. A sampler that tunes itself warms up beforehand.
+    One that has something better to try may `give_up` at any look.
     """
     room = MOST_VALUES // len(names)
     if plan.draws is not None and plan.draws > room:
@@ -64,7 +70,7 @@ def until_converged(
             length += parts[-1].shape[1]
         parts = [np.concatenate(parts, axis=1)]
         draws = Draws(parts[0], names, method, warmup)
-        if length >= most or converged(draws):
+        if length >= most or converged(draws) or give_up(draws):
             return draws
         shortfall = np.nan_to_num(ENOUGH_ESS / draws.diagnostics.lowest_ess, nan=np.inf)
         growth = np.clip(1.15 * shortfall, 1.2, 3) if shortfall > 1 else 1.5

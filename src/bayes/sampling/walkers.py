@@ -53,6 +53,35 @@ class Walkers:
         self.points, self.logs = points, logs
         return path, moved
 
+    def walk_ahead(self, increments: Array, depth: int) -> tuple[Array, Array]:
+        """As `walk`, for a density so cheap that the call costs more than the points do.
+
+        One call scores all the points that the next `depth` steps could reach. Bit j of a node says that step j moved.
+        """
+        if depth < 2 or len(increments) <= self.to_record + depth:
+            return self.walk(increments)
+        lead = self.to_record + (len(increments) - self.to_record) % depth
+        first_path, first_moved = self.walk(increments[:lead])
+        blocks, (count, size) = increments[lead:].reshape(-1, depth, self.points.size), self.points.shape
+        choices = 1.0 * (np.arange(2**depth)[:, None] >> np.arange(depth) & 1)
+        chains, path, visits = np.arange(count), [], []
+        for block, log_us in zip(
+            blocks, (-self.rng.standard_exponential((len(blocks), count, depth))).tolist(), strict=True
+        ):
+            reached = self.points + (choices @ block).reshape(-1, count, size)
+            logs, nodes = self.log_density(reached.reshape(-1, size)).reshape(-1, count), []
+            for own, own_log_us in zip(logs.T.tolist(), log_us, strict=True):
+                node = 0
+                for step, log_u in enumerate(own_log_us):
+                    node += (log_u < own[node + (1 << step)] - own[node]) << step
+                    nodes.append(node)
+            visits.append(visited := np.reshape(nodes, (count, depth)).T)
+            path.append(reached[visited, chains])
+            self.points = path[-1][-1]
+        self.logs = logs[visited[-1], chains]
+        moved = np.array(visits) >> np.arange(depth)[:, None] > 0
+        return np.concatenate([first_path, *path]), np.concatenate([first_moved, *moved])
+
     def keep(self, chosen: Array) -> None:
         self.points, self.logs = self.points[chosen], self.logs[chosen]
 

@@ -8,13 +8,11 @@ from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik
 from bayes.cli.tables import Dialect, File
 from bayes.cli.targets import Target, TargetFlags
-from bayes.cli.unknowns import DECLARE, Unknown, Unknowns
+from bayes.cli.unknowns import DECLARE, Unknowns
 from bayes.errors import InputError
 from bayes.inputs.numbers import POSITIVE, quote
 
 if TYPE_CHECKING:
-    from bayes.distributions.arrays import Array
-    from bayes.inputs.expression import Expression
     from bayes.inputs.likelihood import Likelihood
     from bayes.report.answer import Answer
 
@@ -62,12 +60,10 @@ def mcmc(
         flags.refuse("is about a table, and only --log-lik reads one. Leave it out.", **vars(dialect))
     elif (path := dialect.path(file, [])) is None:
         raise InputError("--log-lik is one row's, and there is no table. Give a FILE or a pipe.")
-    import numpy as np
-
+    from bayes.cli.typed_problem import typed_problem
     from bayes.inputs.expression import Expression
     from bayes.report.mcmc import Run
-    from bayes.sampling.bounds import Bounds
-    from bayes.sampling.metropolis import Problem, random_walk
+    from bayes.sampling.metropolis import random_walk
 
     # The part of the density that needs no data: the whole target, or the prior.
     target = typed_target.read(names, DECLARE)
@@ -77,20 +73,7 @@ def mcmc(
         likelihood, warnings = None, list[str]()
         if log_lik is not None and path is not None:
             likelihood, warnings = _likelihood(dialect, path, log_lik, names)
-        _all_used(parameters, [part.expression for part in (target, likelihood) if part])
-        start, low, high = np.array([(each.start, each.low, each.high) for each in parameters.values()]).T
-        _check_start(parameters, target, likelihood)
-
-        def log_density(points: "Array") -> "Array":
-            logs = likelihood.total(points) if likelihood else np.zeros(len(points))
-            return logs + target.log(dict(zip(names, points.T, strict=False))) if target else logs
-
-        def rounding(points: "Array") -> "Array":
-            error = likelihood.rounding(points) if likelihood else np.zeros(len(points))
-            return error + target.rounding(dict(zip(names, points.T, strict=False))) if target else error
-
-        cost = len(likelihood.distinct[1]) if likelihood else 1
-        problem = Problem(log_density, rounding, names, start, Bounds(low, high), cost)
+        problem = typed_problem(parameters, target, likelihood)
         plan = sampling.plan(4, *problem.effort(method == "gibbs"))
         walk = random_walk(problem, plan, method == "gibbs", None if step is None else float(step))
         saved.draws(walk.draws)
@@ -116,30 +99,3 @@ def _likelihood(dialect: Dialect, path: str, text: str, names: list[str]) -> "tu
             f"{name} is a parameter, so the column of that name is not used." for name in names if name in table.names
         ]
         return Likelihood.read(table, text, names, DECLARE), hidden
-
-
-def _all_used(parameters: dict[str, Unknown], expressions: "list[Expression]") -> None:
-    if not parameters:
-        raise InputError("There is no parameter to sample. Name each, with its start: --init NAME=VALUE.")
-    used = {name for expression in expressions for name in expression.variables}
-    for name in parameters:
-        if used and name not in used:  # a constant is a uniform density
-            raise InputError(f"--init or --bounds names {quote(name)}, which the density does not use. Leave it out.")
-
-
-def _check_start(parameters: dict[str, Unknown], target: Target | None, likelihood: "Likelihood | None") -> None:
-    import numpy as np
-
-    start = {name: np.float64(each.start) for name, each in parameters.items()}
-    place = " ".join(f"{name}={value:g}" for name, value in start.items())
-    remedy = f"at the start, {place}. Give an --init where the density is above 0."
-    if target and not np.isfinite(log := target.log(start)):
-        raise InputError(f"{target.flag} gives a density that is {_fault(float(log))} {remedy}")
-    if likelihood:
-        logs = likelihood.pointwise(np.array([list(start.values())]))[0]
-        fault = _fault(logs[np.isfinite(logs).argmin()])
-        likelihood.rows.batch.require(np.isfinite(logs), f"--log-lik gives a likelihood that is {fault} {remedy}")
-
-
-def _fault(log: float) -> str:
-    return "0" if log < 0 else "infinite" if log > 0 else "negative or undefined"

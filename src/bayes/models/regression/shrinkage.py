@@ -30,7 +30,7 @@ class Precisions:
         self.overall: Array = np.full((chains, 1), 1.0 if self.learns or not prior.scale else prior.scale**-2)
 
     def at(self, overall: Array) -> Array:
-        precisions = self._fixed + 0 * overall
+        precisions = np.repeat(self._fixed[None], len(overall), axis=0)
         precisions[:, 1:] += self._local * overall
         return precisions
 
