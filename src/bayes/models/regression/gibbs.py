@@ -132,12 +132,13 @@ class Gibbs:
         angle = generator.uniform(1.2, 2.4, self._spread.shape) * min(_MOST_KICKS / wanted, 1) / max(kicks, 1)
         start = normal.standard(self._w) + 1j * generator.standard_normal(self._w.shape)
         state, half = start.copy(), np.exp(-0.5j * angle)
+        force = 2 * np.tan(angle / 2)  # about the angle, and exact where the true density is flat, as in a long tail
         for _ in range(max(kicks, 1)):
             state *= half
             if kicks:
                 w = normal.anchor + np.vecmat(normal.shift + state.real, inverse)
                 slope = sum(part.gradient(w, self._spread) for part in self._parts) - self._precisions * w
-                state += 1j * angle * (np.matvec(inverse, slope) + state.real)
+                state += 1j * force * (np.matvec(inverse, slope) + state.real)
             state *= half
         w = normal.anchor + np.vecmat(normal.shift + state.real, inverse)
         rise = (start.imag**2 - state.imag**2).sum(axis=1) / 2

@@ -18,7 +18,7 @@ from bayes.sampling.running import Plan, converged
 from bayes.selection.loo import Loo
 from bayes.selection.waic import Waic, standard_error
 
-_FIRST_DRAWS = 1400
+_MANY_ROWS = 1000
 _MOST_REFITS, _MOST_EXACT_REFITS = 8, 200
 _EVEN_WEIGHTS = 5  # importance weights within this factor of their mean need no smoothing
 
@@ -94,7 +94,9 @@ class Validator:
         return Score(pointwise, any(each.doubtful for each in refits))
 
     def _fit(self, problem: Problem) -> Fit:
-        return fit_posterior(problem, self.prior, replace(self.plan, first=_FIRST_DRAWS), Units.of(problem))
+        """With about as many draws as will pass the first look: with many rows they are nearly independent."""
+        first = 1400 if problem.size > _MANY_ROWS else 2200
+        return fit_posterior(problem, self.prior, replace(self.plan, first=first), Units.of(problem))
 
     def _by_folds(self, problem: Problem, folds: int) -> Score:
         dealt = self.plan.generator().permutation(problem.size) % folds
