@@ -14,6 +14,7 @@ from bayes.sampling.draws import Draws
 from bayes.sampling.posterior import Density, sample_posterior
 from bayes.sampling.running import Plan, converged, until_converged
 from bayes.sampling.summary import Parameters
+from bayes.sampling.walkers import Walkers
 from bayes.selection.compare import Comparison, stacking_weights
 from bayes.selection.loo import Loo
 
@@ -50,6 +51,23 @@ def test_diagnostics_agree_with_arviz(kind):
     assert checks.ess_tail[0] == pytest.approx(array_stats.ess(x, method="tail", prob=(0.05, 0.95)), rel=0.005)
     assert checks.mcse_mean[0] == pytest.approx(array_stats.mcse(x), rel=0.005)
     assert checks.failing(400)[0] == (kind in ("slow", "odd length", "shifted", "wider", "drifting", "stuck"))
+
+
+def test_looking_ahead_takes_the_same_steps_as_walking():
+    class Fixed:
+        """The same u at every step, in whatever order they are asked for."""
+
+        def standard_exponential(self, shape):
+            return np.full(shape, 0.7)
+
+    increments, start = np.random.default_rng(0).normal(size=(103, 3, 2)), np.zeros((3, 2))
+    one, other = (
+        Walkers(lambda x: np.where(x[:, 0] < 1, -(x**2).sum(axis=1), -np.inf), start, Fixed()) for _ in range(2)
+    )
+    one.to_record = other.to_record = 10
+    for found, expected in zip(one.walk_ahead(increments, 5), other.walk(increments), strict=True):
+        assert found == pytest.approx(expected)
+    assert one.logs == pytest.approx(other.logs) and len(one.record) == 10
 
 
 def test_many_parameters_get_what_each_would_alone():

@@ -20,6 +20,7 @@ from bayes.sampling.acceptance import accepts
 from bayes.sampling.tuning import StepTuner
 
 _ARRIVING = 15  # steps in which the chains come in from their starts, and nothing is learnt from them
+_RATE = 0.35  # of acceptance, for a step in a scale
 _MOST_KICKS = 8
 _UNKICKED = 0.1  # the share of turns with no kick, which free a chain from a slope too steep for kicks
 
@@ -43,8 +44,9 @@ class Gibbs:
         self._height = self._log_likelihood(self._w, self._spread)
         # σ has a draw of its own, which is enough unless there are few rows to spare.
         self._walks = 3 * problem.width > 2 * self._parts[0].size if self._linear else bool(self._family.spread_name)
-        self._overall_step, self._spread_step = StepTuner(1, 0.35), StepTuner(3 / np.sqrt(problem.size), 0.35)
-        self._kick_gap, self._tuning = StepTuner(1, 0.8), False  # in turns
+        self._overall_step = StepTuner(1, _RATE)
+        self._spread_step, self._held_step = (StepTuner(3 / np.sqrt(problem.size), _RATE) for _ in range(2))
+        self._kick_gap, self._tuning = StepTuner(1, 0.8), False  # the gap is a share of a turn
 
     def warm_up(self, steps: int) -> None:
         gap = int(np.clip(self._size // 500, 3, 50))
@@ -73,19 +75,17 @@ class Gibbs:
         if self._prior.learns:
             overall = self._prior.overall * np.exp(self._stride(self._overall_step))
             rise = self._prior.log_prior(overall) - self._prior.log_prior(self._prior.overall)
-            taken = self._rescale(self._prior.at(overall), self._spread, rise, self._overall_step)
+            taken = self._rescale(self._prior.at(overall), self._spread, rise[:, 0], self._overall_step)
             self._prior.overall = np.where(taken, overall, self._prior.overall)
         if self._walks:
-            spread = self._spread + self._stride(self._spread_step)
-            rise = spread_prior(spread) - spread_prior(self._spread)
-            self._spread = np.where(
-                self._rescale(self._precisions, spread, rise, self._spread_step), spread, self._spread
-            )
+            self._rescale(self._precisions, self._spread + self._stride(self._spread_step), 0, self._spread_step)
         if self._linear:
             self._w = self._normal.point(self._generator.standard_normal(self._w.shape))
             self._draw_sigma()
         else:
             self._turn(self._generator.random() < unkicked)
+        if self._walks and not self._linear:  # once more with the coefficients held, which is cheap
+            self._try(self._w, self._spread + self._stride(self._held_step), self._precisions, 0, self._held_step)
         return np.hstack([self._w, self._spread]) if self._family.spread_name else self._w
 
     def _log_likelihood(self, w: Array, spread: Array) -> Array:
@@ -99,23 +99,26 @@ class Gibbs:
         side, noise = self._generator.standard_normal((2, *self._spread.shape))
         return real(min(float(tuner.step), 4) * (np.sign(side) + noise / 3))
 
-    def _try(self, w: Array, spread: Array, precisions: Array, rise: Array, tuner: StepTuner | None) -> Array:
-        """Accept or reject the coefficients. `rise` is the log ratio's other terms. Returns a column of verdicts."""
+    def _try(self, w: Array, spread: Array, precisions: Array, rise: Array | float, tuner: StepTuner | None) -> Array:
+        """Accept or reject a proposal. `rise` is the log ratio's other terms. Returns a column of verdicts."""
         height = self._log_likelihood(w, spread)
         rise = rise + height - self._height + (self._precisions * self._w**2 - precisions * w**2).sum(axis=1) / 2
-        taken = accepts(-self._generator.standard_exponential(len(w)), rise)
+        if spread is not self._spread:
+            rise += (spread_prior(spread) - spread_prior(self._spread))[:, 0]
+        taken = accepts(-self._generator.standard_exponential(len(w)), rise)[:, None]
         if tuner and self._tuning:
             tuner.update(taken.mean())
-        self._w, self._height = np.where(taken[:, None], w, self._w), np.where(taken, height, self._height)
-        return taken[:, None]
+        self._w, self._spread = np.where(taken, w, self._w), np.where(taken, spread, self._spread)
+        self._height = np.where(taken[:, 0], height, self._height)
+        return taken
 
-    def _rescale(self, precisions: Array, spread: Array, prior_rise: Array, tuner: StepTuner) -> Array:
+    def _rescale(self, precisions: Array, spread: Array, rise: Array | float, tuner: StepTuner) -> Array:
         """A Metropolis step in a scale, in which the coefficients keep their place in the normal approximation.
 
         That all but integrates them out. Held still, they would hold the scale nearly still too.
         """
         old, new = self._normal, self._approximation(precisions, spread)
-        rise = prior_rise[:, 0] + new.log_volume - old.log_volume
+        rise = rise + new.log_volume - old.log_volume
         taken = self._try(new.point(old.standard(self._w)), spread, precisions, rise, tuner)
         self._precisions, self._normal = np.where(taken, precisions, self._precisions), old.where(taken, new)
         return taken
