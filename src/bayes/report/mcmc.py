@@ -86,7 +86,8 @@ class Run:
         if self.step is not None and not 0.15 < rate < 0.6:
             return f"Try a {'smaller' if rate < 0.3 else 'larger'} --step, or leave it out to have it tuned."
         if draws.diagnostics.highest_rhat > 1.1:
-            return "It may have several peaks, or no finite integral. Try --bounds, a prior, or more --warmup."
+            remedies = "--bounds or a prior" if self.walk.survey else "--bounds, a prior, or more --warmup"
+            return f"It may have several peaks, or no finite integral. Try {remedies}."
         return "Try more --draws" + ", or --method mh" * (self.walk.proposal.sweep > 1) + "."
 
     @property
@@ -130,7 +131,8 @@ class Run:
         yield Note(
             [
                 f"Acceptance rate {draws.acceptance:.3f}, with a normal proposal {proposal}"
-                + ", and jumps between the peaks found" * (self.walk.proposal.landmarks is not None)
+                + ", and jumps between the peaks found"
+                * (self.walk.proposal.landmarks is not None and not self.walk.survey)
                 + "."
                 + " The tails are heavy, so it moves on an asinh scale." * self.walk.compressed
                 + f" That alone mixed slowly, so {_SURVEYED}" * bool(self.walk.survey),

@@ -1,27 +1,23 @@
 """Metropolis–Hastings, whole or a coordinate at a time, for a density without a gradient."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayes.distributions.arrays import Array, real
-from bayes.sampling.bells import Offers
 from bayes.sampling.bounds import Bounds
+from bayes.sampling.chains import Chains
 from bayes.sampling.draws import Draws
 from bayes.sampling.proposals import Proposal, tune
-from bayes.sampling.running import Plan, converged, until_converged
-from bayes.sampling.survey import Survey, survey
+from bayes.sampling.running import Plan
+from bayes.sampling.survey import Survey
 from bayes.sampling.tails import Compressed
 from bayes.sampling.walkers import Move, Walkers, dispersed
 
-RECORDED = 10
 _FIXED_WARMUP = 1000
 _FURTHEST, _FURTHEST_BOUNDED = 500, 3  # times the usual reach; a bounded coordinate is a log already
-_AHEAD_TERMS, _MOST_AHEAD = 2000, 6  # in one evaluation, and the steps that it may serve
 _LOST = 1e30
-_BLOCK_VALUES = 2**18
-_FIRST_OFFERED, _MOST_OFFERED = 4000, 40_000  # draws, which with independent proposals cost more and tell more
 
 
 @dataclass(frozen=True)
@@ -34,11 +30,6 @@ class Problem:
     start: Array
     bounds: Bounds
     cost: int = 1  # the terms in one evaluation
-
-    @property
-    def surveyable(self) -> bool:
-        """Whether a few thousand points can show its shape, and are cheap enough to try."""
-        return len(self.names) <= 20 and self.cost <= 5000
 
     def effort(self, by_coordinate: bool) -> tuple[int, int]:
         """The draws before the first look, and the cap: fewer of each where a draw costs more."""
@@ -54,41 +45,6 @@ class Walk:
     undefined: Array | None  # a point at which the density was NaN, if one was met
     compressed: bool  # whether heavy tails were drawn in by a change of variables
     survey: Survey | None  # whose independent proposals followed each step
-
-
-@dataclass
-class _Chains:
-    walkers: Walkers
-    proposal: Proposal
-    values: Callable[[Array], Array]  # from coordinates to parameters
-    problem: Problem
-    offers: Offers | None = None  # tried after each step
-    visited: list[Array] = field(default_factory=list)  # a few points of each stretch, as coordinates
-
-    def run(self, plan: Plan, warmup: int = 0, give_up: Callable[[Draws], bool] = lambda _: False) -> Draws:
-        walkers, sweep, rates = self.walkers, self.proposal.sweep, list[Array]()
-        walkers.record, walkers.to_record = [], RECORDED
-        depth = min(int(np.log2(_AHEAD_TERMS / plan.chains / self.problem.cost)), _MOST_AHEAD - plan.chains // 8)
-        stride = 1 if self.offers else max(_BLOCK_VALUES // (walkers.points.size * sweep), 1)
-
-        def advance(count: int) -> Array:
-            paths = []
-            for done in range(0, count, stride):
-                increments = self.proposal.increments(min(stride, count - done), plan.chains, walkers.rng)
-                path, moved = walkers.walk_ahead(increments, depth)
-                paths.append(path[sweep - 1 :: sweep].copy())
-                rates.append(moved.reshape(-1, sweep * plan.chains).mean(axis=1))
-                if self.offers:
-                    self.offers.renew(state := np.column_stack([walkers.points, walkers.logs]))
-                    walkers.points, walkers.logs = state[:, :-1], state[:, -1]
-            whole = np.concatenate(paths)
-            self.visited.extend(whole[:: count // 100 + 1].copy())
-            return self.values(whole.transpose(1, 0, 2))
-
-        method = "Metropolis-within-Gibbs" if self.proposal.by_coordinate else "random-walk Metropolis–Hastings"
-        method = "Metropolis–Hastings, with random-walk and independent proposals" if self.offers else method
-        draws = until_converged(advance, self.problem.names, plan, method, warmup, give_up)
-        return draws.described(acceptance=float(np.concatenate(rates)[-draws.length :].mean()))
 
 
 def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step: float | None = None) -> Walk:
@@ -138,31 +94,21 @@ def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step:
         plan = replace(plan, most=plan.first)  # more draws would only take them further
     else:
         undefined.clear()  # what only a scout met does not bear on the draws
-    chains = _Chains(walkers, proposal, lambda z: change.values(z)[0], problem)
-    draws = found = None
-    if step is None and not (by_coordinate or lost()) and plan.warmup is None and problem.surveyable:
-        pilot = chains.run(replace(plan, draws=None, most=plan.first) if plan.draws else plan, give_up=_slow)
-        if plan.draws or _slow(pilot):
-            warmup += pilot.length
-        else:
-            draws = pilot
-        if _slow(pilot) and not (lost() or bounds.escaping(pilot.flat).any()):
-            found = survey(log_density, np.vstack(chains.visited), proposal, problem.cost, rng)
-        if found:
-            chains.offers, plan = found.offers, replace(plan, first=_FIRST_OFFERED, most=_MOST_OFFERED)
-    draws = draws or chains.run(plan, 0 if step is None else warmup)
+    chains = Chains(walkers, proposal, lambda z: change.values(z)[0], problem.names, problem.cost)
+    if step is not None:
+        draws = chains.run(plan, warmup)
+    elif by_coordinate or plan.warmup is not None or lost():
+        draws = chains.run(plan)
+    else:
+        draws = chains.run_or_survey(plan, lambda pilot: lost() or bool(bounds.escaping(pilot.flat).any()))
+        warmup += draws.warmup
     escaped = [name for name, gone in zip(problem.names, bounds.escaping(draws.flat), strict=True) if gone]
     draws = draws.described(warmup=warmup, escaped=escaped)
     moves = [
         replace(move, current=real(change.values(move.current)[0]), proposed=real(change.values(move.proposed)[0]))
         for move in walkers.record
     ]
-    return Walk(draws, proposal, moves, undefined[0] if undefined else None, change is not plain, found)
-
-
-def _slow(draws: Draws) -> bool:
-    """Whether a walk mixes at under half the pace that it would on a normal: one effective draw in about 3d + 2."""
-    return not (converged(draws) or draws.diagnostics.lowest_ess * (6 * len(draws.names) + 4) > draws.total)
+    return Walk(draws, proposal, moves, undefined[0] if undefined else None, change is not plain, chains.survey)
 
 
 def _shaky(problem: Problem, x: Array, logs: Array) -> Array:
