@@ -137,3 +137,8 @@ def test_a_discounted_bandit_recovers_sooner():
 )
 def test_refusals(bayes, line, stdin, mention):
     assert mention in bayes.refusal(line, stdin)
+
+
+def test_a_log_that_has_only_its_header_must_name_the_inputs(bayes):
+    assert 0 < bayes.json("optimize --bounds heat 0 9", "heat,yield\n")["next"]["x"]["heat"] < 9
+    assert "no column 'heat'" in bayes.refusal("optimize --bounds heat 0 9", "temp,yield\n")

@@ -171,3 +171,9 @@ def test_more_terms_than_rows(bayes):
     shrunk = by_name(bayes.json("regress --y y --coef-prior horseshoe --draws 800", data))
     assert (shrunk["x0"]["mean"], shrunk["x1"]["mean"]) == pytest.approx((4, -3), abs=0.8)
     assert "46 coefficients and only 30 rows" in bayes.refusal("regress --y y --coef-prior flat", data)
+
+
+@pytest.mark.parametrize(("levels", "said"), [("red RED blue", "only in case"), ("$10 $12 $15", "plain numbers")])
+def test_categories_that_may_not_be_meant_are_pointed_out(bayes, levels, said):
+    text = "y,kind\n" + "".join(f"{row * row % 7},{level}\n" for row, level in enumerate(levels.split() * 4))
+    assert said in bayes.json("regress --y y", text)["warnings"][0]

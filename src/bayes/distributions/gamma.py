@@ -11,6 +11,11 @@ from bayes.distributions.continuous import Skewed
 from bayes.distributions.special import gamma_log_kernel, gamma_log_tails, stirling
 
 
+def log_gamma_draws(shapes: Array, generator: "np.random.Generator") -> Array:
+    """The log of a Gamma(shape, 1) draw for each shape. A small shape's own draws underflow."""
+    return real(np.log(generator.gamma(shapes + 1)) - generator.exponential(1 / shapes))
+
+
 class _GammaPower(Skewed):
     """x with x^power ~ Gamma(shape, rate), the two fields. u is ± the log of x^power over its mean."""
 

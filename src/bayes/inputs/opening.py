@@ -28,4 +28,5 @@ def open_table(path: str, hints: Hints) -> Iterator[Table]:
             else:
                 yield TextTable(source, start, hints)
         except InputError as error:
-            raise type(error)(f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}") from None
+            error.args = (f"{source.name}{', ' if str(error).startswith('line ') else ': '}{error}",)
+            raise

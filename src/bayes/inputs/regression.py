@@ -8,9 +8,9 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.errors import InputError
 from bayes.inputs.cells import Batch, Field
-from bayes.inputs.labels import Categories, Labels, Outcomes
+from bayes.inputs.labels import Categories, Labels, Outcomes, case_warnings
 from bayes.inputs.numbers import COUNT, POSITIVE, REAL, quote
-from bayes.inputs.rows import is_numeric
+from bayes.inputs.rows import NEARLY_NUMBER, is_numeric
 from bayes.inputs.table import Table
 from bayes.models.regression.data import Data, Rows
 from bayes.models.regression.terms import MOST_CELLS, MOST_COLUMNS, Coding, Term, Variable
@@ -91,7 +91,16 @@ def read_data(table: Table, request: Request) -> Data:
     coding = Coding.of(variables, terms, values, request.standardize)
     exposure_name = None if exposure is None else _name(table, exposure)
     return Data(
-        table.name, request.family, _name(table, y), outcome, rows, coding, len(batch) - count, success, exposure_name
+        table.name,
+        request.family,
+        _name(table, y),
+        outcome,
+        rows,
+        coding,
+        len(batch) - count,
+        success,
+        exposure_name,
+        tuple(doubt for variable in variables for doubt in _doubts(variable)),
     )
 
 
@@ -173,6 +182,17 @@ def _sorted_levels(name: str, names: list[str], codes: Array) -> tuple[tuple[str
     ranks = np.zeros(len(names), dtype=np.intp)
     ranks[used] = np.arange(len(used))
     return tuple(names[code] for code in used), ranks[codes]
+
+
+def _doubts(variable: Variable) -> tuple[str, ...]:
+    """About categories that may not be meant as such."""
+    levels, name = list(variable.levels or ()), quote(variable.name)
+    if len(levels) > 2 and all(map(NEARLY_NUMBER.fullmatch, levels)):
+        return (
+            f"The column {name} is taken as categories, such as {quote(levels[0])}. "
+            "If it is a measurement, write it as plain numbers.",
+        )
+    return case_warnings(levels, f"In {name}, the categories")
 
 
 def _require_distinct(variables: list[Variable]) -> None:

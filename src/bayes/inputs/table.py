@@ -17,6 +17,10 @@ from bayes.inputs.rows import NEARLY_NUMBER, is_numeric
 class OnlyHeaderError(InputError):
     """The table names its columns and has no rows yet."""
 
+    def __init__(self, message: str, table: "Table") -> None:
+        super().__init__(message)
+        self.table = table
+
 
 class Table:
     """Find the columns, then read them once with `batches` or `read`."""

@@ -49,8 +49,8 @@ class TextTable(Table):
         if not self.layout.sample:
             found = f"only the header {quote(', '.join(self.layout.names))}" if self.layout.names else "nothing"
             hint = ", or add --no-header if that is an observation" * bool(self.layout.names and hints.labels)
-            error = OnlyHeaderError if self.layout.names else InputError
-            raise error(f"there are no data: it holds {found}. Give at least one row{hint}.")
+            message = f"there are no data: it holds {found}. Give at least one row{hint}."
+            raise OnlyHeaderError(message, self) if self.layout.names else InputError(message)
 
     def batches(self, fields: list[Field]) -> Iterator[Batch]:
         batches = self._batches(fields, self.hints.decimal or decimal_mark(self.layout, fields))

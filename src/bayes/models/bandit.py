@@ -9,6 +9,7 @@ import numpy as np
 from bayes.conjugate.statistics import Trials
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.beta import Beta
+from bayes.distributions.gamma import log_gamma_draws
 from bayes.models.ab import Contest
 
 
@@ -21,8 +22,7 @@ def ucb_scores(successes: Array, plays: Array) -> Array:
 
 def thompson_draws(posteriors: Beta, generator: np.random.Generator) -> Array:
     """The log odds of a draw from each; the draws themselves could tie at 0 or 1."""
-    shapes = real(posteriors.floats.columns)
-    log_gammas = np.log(generator.gamma(shapes + 1)) - generator.exponential(1 / shapes)
+    log_gammas = log_gamma_draws(real(posteriors.floats.columns), generator)
     return real(log_gammas[0] - log_gammas[1])
 
 

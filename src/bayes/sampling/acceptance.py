@@ -18,6 +18,19 @@ def accepts(log_u: Array, log_ratio: Array) -> Array:
     return log_u < log_ratio
 
 
+def independent_moves(held: float, weights: list[float], bars: list[float]) -> list[int]:
+    """Which of some proposals, none of which depends on the state, a chain takes in turn.
+
+    A weight is the log of target over proposal, and `held` is the chain's own. A bar is a weight less log u.
+    """
+    taken = []
+    for step, bar in enumerate(bars):
+        if held < bar:
+            held = weights[step]
+            taken.append(step)
+    return taken
+
+
 @dataclass(frozen=True)
 class Moves:
     """Proposed moves: the target's and the proposal's densities, or their logs, and perhaps a uniform draw."""

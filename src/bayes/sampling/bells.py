@@ -10,6 +10,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.special import log_sum
+from bayes.sampling.acceptance import independent_moves
 
 _CLUSTER_SIZE, _DF = 120, 8
 _CELLS = 2**16  # worked on at a time, so that they stay in the cache
@@ -101,13 +102,9 @@ class Offers:
             shape = (_BATCH // (len(state) * self._tries) + 1, len(state), self._tries)
             new = self._scored(self._bells.draw(math.prod(shape), self._generator))
             weights = self._weights(new).reshape(shape)
-            bars = weights + self._generator.standard_exponential(shape)  # u < w′/w, as w < w′/u
+            bars = weights + self._generator.standard_exponential(shape)
             self._waiting = list(zip(new.reshape(*shape, -1), weights.tolist(), bars.tolist(), strict=True))
         offered, offered_weights, offered_bars = self._waiting.pop()
         for chain, held in enumerate(self._weights(state).tolist()):
-            taken = None
-            for attempt, bar in enumerate(offered_bars[chain]):
-                if held < bar:
-                    held, taken = offered_weights[chain][attempt], attempt
-            if taken is not None:
-                state[chain] = offered[chain, taken]
+            if taken := independent_moves(held, offered_weights[chain], offered_bars[chain]):
+                state[chain] = offered[chain, taken[-1]]

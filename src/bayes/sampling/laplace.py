@@ -10,6 +10,7 @@ import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
+from bayes.sampling.acceptance import independent_moves
 from bayes.sampling.density import Bell, Density
 from bayes.sampling.draws import Draws
 from bayes.sampling.running import Plan, converged, until_converged
@@ -72,16 +73,14 @@ def corrected_laplace(density: Density, bell: Bell, plan: Plan, rng: "np.random.
     def advance(steps: int) -> Array:
         z, logs = proposal.draw(plan.chains * steps)
         z, logs = z.reshape(plan.chains, steps, -1), logs.reshape(plan.chains, steps)
-        bars = logs + rng.standard_exponential(logs.shape)  # u < w′/w, as w < w′/u
+        bars = logs + rng.standard_exponential(logs.shape)
         moved = np.zeros(logs.shape, dtype=bool)
         for chain in range(plan.chains):
-            height = heights[chain]
-            for step, (log, bar) in enumerate(zip(logs[chain].tolist(), bars[chain].tolist(), strict=True)):
-                if height < bar:
-                    height, moved[chain, step] = log, True
+            taken = independent_moves(heights[chain], logs[chain].tolist(), bars[chain].tolist())
+            moved[chain, taken] = True
             latest = np.maximum.accumulate(np.where(moved[chain], np.arange(1, steps + 1), 0))
             z[chain] = np.vstack([current[chain], z[chain]])[latest]
-            current[chain], heights[chain] = z[chain, -1], height
+            current[chain], heights[chain] = z[chain, -1], logs[chain, taken[-1]] if taken else heights[chain]
         accepted.append(moved)
         return density.reported(proposal.points(z))
 

@@ -29,6 +29,15 @@ class Plan:
     def generator(self) -> "np.random.Generator":
         return np.random.default_rng(self.seed)
 
+    def room(self, parameters: int) -> int:
+        """The most draws that can be held; asking for more is refused."""
+        room = MOST_VALUES // parameters
+        if self.draws is not None and self.draws > room:
+            raise InputError(
+                f"--draws: {self.draws:,} draws of {parameters:,} parameters are too many. Give up to {room:,}."
+            )
+        return room
+
     def warmup_or(self, usual: int) -> int:
         return usual if self.warmup is None else self.warmup
 
@@ -50,11 +59,7 @@ def until_converged(
     It is first called for the `warmup` steps, which are dropped. A sampler that tunes itself warms up beforehand.
     One that has something better to try may `give_up` at any look.
     """
-    room = MOST_VALUES // len(names)
-    if plan.draws is not None and plan.draws > room:
-        raise InputError(
-            f"--draws: {plan.draws:,} draws of {len(names):,} parameters are too many. Give up to {room:,}."
-        )
+    room = plan.room(len(names))
     if warmup:
         progress.report("Warming up")
         advance(warmup)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import Source
+from bayes.cli.observe import SuccessLabel
 from bayes.cli.priors import PriorWords, continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik
@@ -22,7 +23,6 @@ MOST_TIMES_FOR_SEVERAL, MOST_TIMES_FOR_SIGMOID, MOST_SIGMOIDS = 20_000, 10_000, 
 _TIMES_FOR_USUAL = 5000
 _FARTHEST = 12  # changes that are tried by default while the evidence goes on rising
 _DOMAINS = {"auto": REAL, "normal": REAL, "poisson": COUNT, "negbin": COUNT, "bernoulli": BINARY}
-_LABEL = "Which of two other labels is a success."
 _PRIOR = "Each segment's: SHAPE RATE for counts, ALPHA BETA for 0s and 1s, MEAN KAPPA SHAPE RATE for normal data."
 
 
@@ -106,7 +106,7 @@ def changepoint(
     source: Source,
     sampling: Sampling,
     time_column: Annotated[str | None, column_flag("The times, as numbers or dates; else rows count from 1.")] = None,
-    success_label: Annotated[str | None, flags.text(_LABEL, "LABEL").under("Tables")] = None,
+    success_label: SuccessLabel = None,
     data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The series.")] = None,
     changes: Annotated[int | None, flags.whole(0, 50, "How many changes there are.").under("Model")] = None,
     max_changes: Annotated[

@@ -115,7 +115,10 @@ def gp(
     ] = None,
     level: Level = USUAL_LEVEL,
     inducing: Annotated[
-        int | None, flags.whole(1, MOST_INDUCING, "Approximate through at most this many points, as large tables are.")
+        int | None,
+        flags.whole(1, MOST_INDUCING, "Approximate through at most this many points, as large tables are.").under(
+            KernelFlags.section
+        ),
     ] = None,
 ) -> "Answer":
     """A curve through noisy data, by a Gaussian process.

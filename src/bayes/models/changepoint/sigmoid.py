@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from bayes.distributions.arrays import Array, real
+from bayes.distributions.gamma import log_gamma_draws
 from bayes.distributions.special import LOG_2PI, beta_log_kernel, gamma_log_kernel
 from bayes.models.changepoint.dispersion import log_dispersion_prior
 from bayes.models.changepoint.segments import CONJUGATE, PoissonSegments, log_likelihood
@@ -68,11 +69,8 @@ class Sigmoids:
         return levels, z[:, k + 1 : 2 * k + 1], np.exp(z[:, 2 * k + 1 : 3 * k + 1]), spread
 
     def from_prior(self, count: int, generator: np.random.Generator) -> Array:
-        def log_gamma(shape: float, width: int) -> Array:  # a small shape's own draws underflow
-            return real(
-                np.log(generator.gamma(shape + 1, size=(count, width)))
-                - generator.exponential(1 / shape, (count, width))
-            )
+        def log_gamma(shape: float, width: int) -> Array:
+            return log_gamma_draws(np.full((count, width), shape), generator)
 
         k, last = self.k, np.log(abs(generator.standard_cauchy((count, int(self._spread)))))
         if self.family == "normal":

@@ -38,6 +38,7 @@ class Data:
     dropped: int = 0
     success: str | None = None
     exposure_name: str | None = None
+    warnings: tuple[str, ...] = ()  # about what was read
 
     @cached_property
     def gaps(self) -> int:

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from bayes.distributions.arrays import Array
-from bayes.errors import InputError
 from bayes.models.regression.density import posterior_density
 from bayes.models.regression.families import Normal
 from bayes.models.regression.gibbs import Gibbs
@@ -17,7 +16,7 @@ from bayes.models.regression.series import MANY_ROWS
 from bayes.models.regression.terms import Coding
 from bayes.sampling.draws import Draws
 from bayes.sampling.posterior import sample_posterior
-from bayes.sampling.running import MOST_VALUES, Plan, until_converged
+from bayes.sampling.running import Plan, until_converged
 
 GIBBS_CHAINS = 8
 _GIBBS_WARMUP = 150
@@ -92,9 +91,7 @@ def fit_posterior(problem: Problem, prior: Prior, plan: Plan, units: Units, gaps
     precisions, generator = prior.precisions(problem.width), plan.generator()
     if is_exact(problem.family.name, prior, bool(gaps)):
         exact = LinearPosterior(problem, precisions)
-        length, room = -(-(plan.draws or plan.first) // plan.chains), MOST_VALUES // len(units.names)
-        if plan.draws and plan.draws > room:
-            raise InputError(f"--draws: {plan.draws:,} are too many for this many terms. Give up to {room:,}.")
+        length = -(-min(plan.draws or plan.first, plan.room(len(units.names))) // plan.chains)
         points = exact.draw(plan.chains * length, generator).reshape(plan.chains, length, -1)
         return Fit(problem, units, Draws(units.report(points), units.names, "independent sampling"), exact)
     if problem.size > MANY_ROWS:

@@ -42,7 +42,7 @@ def regression_answer(result: Regression, validation: Validation, forecast: Fore
     return Answer(
         lambda: _tree(result, validation, forecast),
         lambda style: _blocks(result, validation, forecast, style),
-        [*sampled, *words.warnings(result), *validation.warnings()],
+        [*sampled, *result.data.warnings, *words.warnings(result), *validation.warnings()],
         "predictions" if forecast else "models" if validation.selection else "parameters",
     )
 

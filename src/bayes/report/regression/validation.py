@@ -111,7 +111,7 @@ class Validation:
             name = self._name(each) if selection.exhaustive else self._step(each, selection)
             numbers = (each.score.elpd, gap.elpd, gap.se, maximum.aic, maximum.bic)
             rows.append([name + " *" * (each is chosen), *map(_tenths, numbers)])
-        yield Table(["terms", "elpd", "diff", "se", "AIC", "BIC"], rows, len(candidates) - len(rows))
+        yield Table(["terms", "elpd", "elpd_diff", "se_diff", "AIC", "BIC"], rows, len(candidates) - len(rows))
 
     def _step(self, candidate: Candidate, selection: Selection) -> str:
         """A long model on the forward path, by the term that it added."""
