@@ -7,7 +7,9 @@ import pytest
 from scipy import special, stats
 
 from bayes.models.hier.analysis import Hierarchy
-from bayes.models.hier.families import Counts, Estimates, Rates
+from bayes.models.hier.counts import Counts
+from bayes.models.hier.estimates import Estimates
+from bayes.models.hier.rates import Rates
 from bayes.models.hier.tally import Tally
 
 

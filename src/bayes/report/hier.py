@@ -7,7 +7,9 @@ import numpy as np
 
 from bayes.distributions.arrays import Array
 from bayes.models.hier.analysis import Hierarchy
-from bayes.models.hier.families import Counts, Estimates, Family
+from bayes.models.hier.counts import Counts
+from bayes.models.hier.estimates import Estimates
+from bayes.models.hier.family import Family
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Diagram, Formula, Heading, Note, Plot, Series, Step, Table
 from bayes.report.histogram import histogram

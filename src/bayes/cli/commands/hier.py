@@ -42,7 +42,10 @@ def hier(
     pulled towards the rest. The answer comes by quadrature, and has no Monte Carlo error.
     """
     from bayes.models.hier.analysis import Hierarchy
-    from bayes.models.hier.families import Counts, Estimates, Family, Rates
+    from bayes.models.hier.counts import Counts
+    from bayes.models.hier.estimates import Estimates
+    from bayes.models.hier.family import Family
+    from bayes.models.hier.rates import Rates
     from bayes.report.hier import hier_answer
 
     if level > _HIGHEST_LEVEL:

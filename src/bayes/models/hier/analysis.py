@@ -6,9 +6,12 @@ from fractions import Fraction
 import numpy as np
 
 from bayes.errors import InputError
-from bayes.models.hier.families import Counts, Estimates, Family, Rates
+from bayes.models.hier.counts import Counts
+from bayes.models.hier.estimates import Estimates
+from bayes.models.hier.family import Family
 from bayes.models.hier.grid import find_posterior
 from bayes.models.hier.groups import Dispersion, Pooled, check_dispersion, pool
+from bayes.models.hier.rates import Rates
 from bayes.sampling.summary import Parameters
 
 

@@ -16,7 +16,8 @@ from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.distributions.quadrature import peak_range
 from bayes.distributions.special import log_sum
-from bayes.models.hier.families import Estimates, Family
+from bayes.models.hier.estimates import Estimates
+from bayes.models.hier.family import Family
 from bayes.sampling.summary import Parameters
 
 _X_STEPS = np.arange(-9, 9.1, 0.5)

@@ -7,7 +7,8 @@ from scipy import special
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
-from bayes.models.hier.families import Estimates, Family
+from bayes.models.hier.estimates import Estimates
+from bayes.models.hier.family import Family
 from bayes.models.hier.grid import Grid, Rows
 
 _CELLS = 100_000  # groups × nodes worked at once

@@ -1,0 +1,57 @@
+"""Counts over exposures, pooled by a gamma population."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import gamma_log_kernel, gamma_log_tails
+from bayes.models.hier.family import TAIL, Family
+from bayes.models.hier.tally import Tally
+
+
+@dataclass(frozen=True)
+class Counts(Family):
+    """count ~ Poisson(exposure·θ), θ ~ Gamma(α, rate β). S is β.
+
+    The coefficient of variation 1/√α is half-Cauchy(1), and the mean Gamma(½, rate 1/`ceiling`): Jeffreys's prior,
+    cut off far above the data, without which the mean would have no finite posterior mean.
+    """
+
+    name = "gamma-poisson"
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return [Tally.of(self.observed), Tally.of(self.size), Tally.of(self.size, self.observed)]
+
+    @cached_property
+    def ceiling(self) -> float:
+        return 10 * max(self.pooled, float(np.nanmean(self.raw)))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return -float(np.log(self.ceiling)) - TAIL / 2, float(np.log(self.size.sum())) + TAIL
+
+    def link(self, mean: Array) -> Array:
+        return real(np.log(mean))
+
+    def unlink(self, x: Array) -> Array:
+        return real(np.exp(x))
+
+    def log_density(self, x: Array, s: Array) -> Array:
+        counts, groups, events = self._tallies
+        shape, rate = np.exp(x + s), np.exp(s)[..., None]
+        fit = counts.log_rising(shape) - shape * (np.log1p(groups.values / rate) @ groups.weights)
+        fit -= np.log1p(rate / events.values) @ events.weights
+        return real(fit + (x + s) / 2 - np.log1p(shape) + x / 2 - np.exp(x) / self.ceiling)
+
+    def unit_variance(self, mean: Array) -> Array:
+        return mean
+
+    def tails(self, mean: Array, variance: Array, v: Array) -> tuple[Array, Array]:
+        shape, u = np.maximum(mean * mean / variance, 1e-100), v - np.log(mean)
+        return np.exp(gamma_log_tails(shape, u)[0]), np.exp(gamma_log_kernel(shape, u))
+
+    def replicate(self, size: Array, rng: np.random.Generator) -> Array:
+        return real(rng.poisson(size * self.pooled) / size)

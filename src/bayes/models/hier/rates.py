@@ -1,0 +1,62 @@
+"""Successes in trials, pooled by a beta population."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from bayes.distributions.arrays import Array, real
+from bayes.distributions.special import LOG_2PI, beta_log_kernel, beta_log_tails
+from bayes.models.hier.family import TAIL, Family
+from bayes.models.hier.tally import Tally
+
+
+@dataclass(frozen=True)
+class Rates(Family):
+    """successes ~ Binomial(trials, θ), θ ~ Beta(α, β), p(α, β) ∝ (α + β)^(−5/2). S is α + β."""
+
+    name = "beta-binomial"
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return [Tally.of(counts) for counts in (self.observed, self.size - self.observed, self.size)]
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return -TAIL, float(np.log(self.size.sum() * self.size.max())) + TAIL
+
+    def link(self, mean: Array) -> Array:
+        return real(special.logit(mean))
+
+    def unlink(self, x: Array) -> Array:
+        return real(special.expit(x))
+
+    def log_density(self, x: Array, s: Array) -> Array:
+        successes, failures, trials = self._tallies
+        up, down = special.log_expit(x), special.log_expit(-x)
+        fit = successes.log_rising(np.exp(s + up)) + failures.log_rising(np.exp(s + down))
+        return real(fit - trials.log_rising(np.exp(s)) + up + down - s / 2)
+
+    def unit_variance(self, mean: Array) -> Array:
+        return real(mean * (1 - mean))
+
+    def spread(self, mean: Array, variance: Array, total: Array) -> Array:
+        return real((mean * (1 - mean) - variance) / (total + 1) + variance)
+
+    def tails(self, mean: Array, variance: Array, v: Array) -> tuple[Array, Array]:
+        mean = np.clip(mean, 1e-100, 1 - 2e-16)
+        strength = np.clip(mean * (1 - mean) / variance - 1, 1e-12, 1e100)
+        a, b, u = strength * mean, strength * (1 - mean), v - special.logit(mean)
+        # Large shapes are slow in betainc, and their log odds are normal but for a skew, to within 1e-5.
+        sd = np.sqrt(1 / a + 1 / b)
+        z = np.clip(u / sd, -40, 40)
+        z += (1 / a - 1 / b) / sd * (z * z + 2) / 6
+        below, density = special.ndtr(z), np.exp(-(z * z + LOG_2PI) / 2) / sd
+        small = np.minimum(a, b) < 3000
+        shapes = a[small], b[small], u[small]
+        below[small], density[small] = np.exp(beta_log_tails(*shapes)[0]), np.exp(beta_log_kernel(*shapes))
+        return below, density
+
+    def replicate(self, size: Array, rng: np.random.Generator) -> Array:
+        return real(rng.binomial(size.astype(np.int64), self.pooled) / size)
