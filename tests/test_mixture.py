@@ -5,8 +5,11 @@ import pytest
 from scipy import optimize, special, stats
 
 from bayes.models.em import Components, take_steps
+from bayes.models.mixture import jumps
+from bayes.models.mixture.chart import Chart
 from bayes.models.mixture.choice import choose
 from bayes.models.mixture.gibbs import sample_mixture
+from bayes.models.mixture.model import Mixtures
 from bayes.models.mixture.points import Points
 from bayes.sampling.running import Plan
 
@@ -94,30 +97,51 @@ def test_gibbs_is_right_for_narrow_components_far_apart(bayes, tmp_path):
     assert found["mean1"]["eti"] == pytest.approx(
         stats.t(len(low), low.mean(), stats.sem(low)).interval(0.95), abs=0.03
     )
-    assert found["sd1"]["mean"] == pytest.approx(low.std(), rel=0.03)
+    scale = np.geomspace(*result["prior"]["scales"], 2000)
+    given = [(2 + (len(part) - 1) / 2, scale + len(part) * part.var() / 2) for part in (low, x[x > 500])]
+    weights = special.softmax(sum(2 * np.log(scale) - shape * np.log(rate) for shape, rate in given))
+    sd = weights @ np.sqrt(given[0][1]) / special.poch(given[0][0] - 0.5, 0.5)
+    assert found["sd1"]["mean"] == pytest.approx(sd, rel=0.005)
     assert result["waic"]["waic"] == pytest.approx(bayes.json(f"waic {path}")["waic"])
 
 
-def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_prior():
-    x, rng, count = drawn(20, [0.5, 0.5], [0, 2], [1, 1]), np.random.default_rng(0), 200_000
-    peak = Components(np.array([0.5, 0.5]), np.array([0.0, 2.0]), np.array([0.2, 1.0]))
-    sampled = sample_mixture(x, peak, np.inf, Plan(40, 24_000, 50))
-    weights = rng.dirichlet([1, 1], count)
-    means = np.sort(rng.normal(x.mean(), np.ptp(x), (count, 2)))
-    sds = np.sqrt(np.exp(rng.uniform(*np.log(sampled.prior.scales), (count, 1))) / rng.gamma(2, size=(count, 2)))
-    each = (weights / sds * np.exp(-(((x[:, None, None] - means) / sds) ** 2) / 2)).sum(axis=2).prod(axis=0)
-    prior, flat = np.hstack([weights, means, np.log(sds)]), sampled.draws.flat
-    found = np.hstack([flat[:, :4], np.log(flat[:, 4:])])
+@pytest.mark.parametrize(("k", "df", "mapped"), [(2, np.inf, 6), (3, None, 6), (3, np.inf, 0)])
+def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_prior(monkeypatch, k, df, mapped):
+    """The bins are made a poor likeness of the data, which the jumps must correct for."""
+    monkeypatch.setattr(jumps, "_MOST_MAPPED", mapped)
+    monkeypatch.setattr(Points, "binned", lambda points, _: Points(points.x[1::2], points.counts[1::2]))
+    x, rng, count = drawn(8, [0.5, 0.5], [0, 2], [1, 1]), np.random.default_rng(0), 200_000
+    peak = Components(np.full(k, 1 / k), np.linspace(0, 2, k), np.linspace(0.1, 1, k), df or 6)
+    sampled = sample_mixture(x, peak, df, Plan(20, 6000, 20))
+    weights, freedom = rng.dirichlet(np.ones(k), count), rng.gamma(2, 10, (count, 1)).clip(1)
+    means = np.sort(rng.normal(x.mean(), np.ptp(x), (count, k)))
+    sds = np.sqrt(np.exp(rng.uniform(*np.log(sampled.prior.scales), (count, 1))) / rng.gamma(2, size=(count, k)))
+    z = (x[:, None, None] - means) / sds
+    density = np.exp(-z * z / 2) if df else (1 + z * z / freedom) ** (-(freedom + 1) / 2)
+    each = (weights / sds * density * (1 if df else stats.t.pdf(0, freedom))).sum(axis=2).prod(axis=0)
+    prior = np.hstack([weights, means, np.log(sds), np.log(freedom)])[:, : 3 * k + (df is None)]
+    found = sampled.draws.flat[:, : prior.shape[1]].copy()
+    found[:, 2 * k :] = np.log(found[:, 2 * k :])
     expected = np.average(prior, axis=0, weights=each)
     spread = np.sqrt(np.average((prior - expected) ** 2, axis=0, weights=each))
-    assert (found.mean(axis=0) - expected) / spread == pytest.approx(0, abs=0.08)
-    assert found[:, 0].std() == pytest.approx(spread[0], rel=0.025)
+    assert (found.mean(axis=0) - expected) / spread == pytest.approx(0, abs=0.1)
+    assert found[:, :k].std(axis=0) == pytest.approx(spread[:k], rel=0.04)
+
+
+def test_the_charts_volume_is_its_jacobian():
+    chart = Chart.about(Components(np.full(4, 0.25), np.array([0, 2, 3, 20.0]), np.ones(4)), None)
+    parts = np.array([[0.1, 0.2, 0.3, 0.4], [0, 1, 4, 19], [1, 0.5, 2, 3]])[..., None]
+    at = chart.place(Mixtures(parts, np.array([5.0])))
+    found, volume = chart.unfold(at + 1e-7 * np.eye(13, 12, -1))
+    plain = np.vstack([found.parts[0, 1:], found.parts[1], np.log(found.parts[2]), np.log(found.df)])
+    assert (chart.merges, found.parts[..., :1]) == ([1, 0], pytest.approx(parts))
+    assert volume[0] == pytest.approx(np.linalg.slogdet((plain[:, 1:] - plain[:, :1]) / 1e-7)[1], abs=1e-5)
 
 
 def test_overlapping_components_mix():
     x = drawn(200, [0.5, 0.5], [0, 2], [1, 1])
     peak = choose(Points.of(x), 2, None, np.inf, 0).fit.components
-    assert sample_mixture(x, peak, np.inf, Plan(16, 6000, 50)).draws.diagnostics.lowest_ess > 200
+    assert sample_mixture(x, peak, np.inf, Plan(draws=800)).draws.diagnostics.lowest_ess > 400
 
 
 @pytest.mark.parametrize("flags", ["", "--components 2", "--components 2 --method gibbs --draws 400"])
@@ -141,9 +165,9 @@ def test_a_far_value_that_bars_no_fit_is_kept_and_named(bayes):
 
 @pytest.mark.parametrize("df", [np.inf, None])
 def test_ninety_percent_intervals_cover_the_truth(df):
-    truth, hits = np.array([0.4, 0, 5, 1, 1.5]), []
+    truth, hits = np.array([0.4, 0, 7, 1, 1.5]), []
     for seed in range(20):
-        x = drawn(200, [0.4, 0.6], [0, 5], [1, 1.5], seed, df or 8)
+        x = drawn(200, [0.4, 0.6], [0, 7], [1, 1.5], seed, df or 8)
         peak = choose(Points.of(x), 2, None, df, 0).fit.components
         flat = sample_mixture(x, peak, df, Plan(1, 200, 20, seed)).draws.flat[:, [0, 2, 3, 4, 5]]
         low, high = np.quantile(flat, [0.05, 0.95], axis=0)

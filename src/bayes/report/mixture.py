@@ -9,8 +9,9 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 from bayes.models.em import Components
 from bayes.models.mixture.choice import Choice, far_values
-from bayes.models.mixture.gibbs import DF_PRIOR, VARIANCE_SHAPE, Sampled
+from bayes.models.mixture.gibbs import Sampled
 from bayes.models.mixture.likelihood import DF_RANGE
+from bayes.models.mixture.model import DF_PRIOR, VARIANCE_SHAPE
 from bayes.models.mixture.points import Points
 from bayes.report import parameters as report
 from bayes.report.answer import Answer
@@ -62,6 +63,13 @@ def mixture_answer(choice: Choice, sampled: Sampled | None, level: Fraction, ech
 
     warnings = report.convergence_warnings(sampled.draws, _ADVICE) + waic_warnings(sampled.waic) if sampled else []
     return Answer(tree, blocks, warnings + list(_warnings(choice)), "parameters" if sampled else "components")
+
+
+def label_columns(fit: Choice | Sampled, lines: Array, x: Array) -> tuple[list[str], list[Array]]:
+    """The header of --save-labels, and matrices to set side by side under it."""
+    shares = fit.responsibilities(x)
+    header = ["line", "x", "component", *(f"p{number}" for number in range(1, len(shares) + 1))]
+    return header, [lines[:, None], x[:, None], shares.argmax(axis=0)[:, None] + 1, shares.T]
 
 
 def _sds(components: Components) -> Array:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_POINTS = 3 * 10**7
 MOST_SAMPLED_POINTS = 100_000
 MOST_COMPONENTS = 30
+_LABELLED = 100_000  # points at a time
 _DF = Domain("a number from 1 to 1000", 1, 1000)
 
 
@@ -53,9 +54,8 @@ def mixture(
     from bayes.inputs.observations import complete_rows
     from bayes.models.mixture.choice import choose
     from bayes.models.mixture.gibbs import sample_mixture
-    from bayes.models.mixture.likelihood import e_step
     from bayes.models.mixture.points import Points
-    from bayes.report.mixture import mixture_answer
+    from bayes.report.mixture import label_columns, mixture_answer
 
     flags.at_most_one(components=components, max_components=max_components)
     if family == "normal":
@@ -83,16 +83,12 @@ def mixture(
             )
         choice, sampled = choose(Points.of(x), components, max_components, freedom, sampling.seed), None
         if method == "gibbs":
-            plan = sampling.plan(first=4000 if len(x) < 3000 else 1600, most=min(max(10**9 // len(x), 10**4), 10**5))
-            sampled = sample_mixture(x[~np.isin(x, choice.outliers)], choice.fit.components, freedom, plan)
+            sampled = sample_mixture(choice.kept(x), choice.fit.components, freedom, sampling.plan())
             saved.draws(sampled.draws)
             saved.loglik(sampled.draws, len(sampled.x), sampled.pointwise)
-        for start in range(0, len(x) * bool(labels), MOST_SAMPLED_POINTS):
-            assert labels is not None
-            part = slice(start, start + MOST_SAMPLED_POINTS)
-            shares = sampled.responsibilities(x[part]) if sampled else e_step(choice.fit.components, x[part])[0]
-            header = ["line", "x", "component", *(f"p{number}" for number in range(1, len(shares) + 1))]
-            labels.write_matrices(
-                header, lines[part, None], x[part, None], shares.argmax(axis=0)[:, None] + 1, shares.T
-            )
+        if labels:
+            for start in range(0, len(x), _LABELLED):
+                part = slice(start, start + _LABELLED)
+                header, columns = label_columns(sampled or choice, lines[part], x[part])
+                labels.write_matrices(header, *columns)
         return mixture_answer(choice, sampled, level, echo, echoed)

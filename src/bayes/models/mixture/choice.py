@@ -6,7 +6,7 @@ import numpy as np
 
 from bayes.distributions.arrays import Array
 from bayes.errors import InputError
-from bayes.models.mixture.likelihood import Fit
+from bayes.models.mixture.likelihood import Fit, e_step
 from bayes.models.mixture.points import Points
 from bayes.models.mixture.search import Candidate, search
 
@@ -22,6 +22,13 @@ class Choice:
     fit: Fit
     most: int  # components asked for, which may be more than the values allow
     outliers: Array = field(default_factory=lambda: np.empty(0))  # set aside, and not among the points
+
+    def kept(self, x: Array) -> Array:
+        return np.asarray(x[~np.isin(x, self.outliers)])
+
+    def responsibilities(self, x: Array) -> Array:
+        """[component, point]."""
+        return e_step(self.fit.components, x)[0]
 
 
 def choose(points: Points, exactly: int | None, most: int | None, df: float | None, seed: int) -> Choice:

@@ -7,47 +7,21 @@ from functools import cached_property
 import numpy as np
 
 from bayes.distributions.arrays import Array, real
-from bayes.distributions.special import LOG_2PI, log_sum
+from bayes.distributions.special import log_sum
 from bayes.models.em import Components, log_kernel
-from bayes.models.mixture.likelihood import DF_RANGE
-from bayes.models.mixture.resplit import resplit
+from bayes.models.mixture.chart import Chart
+from bayes.models.mixture.jumps import Jumps
+from bayes.models.mixture.model import VARIANCE_SHAPE, Mixtures, Prior, log_df_prior
 from bayes.sampling.acceptance import accepts
 from bayes.sampling.draws import Draws
 from bayes.sampling.running import Plan, until_converged
 from bayes.selection.waic import Waic
 
-VARIANCE_SHAPE = 2
-DF_PRIOR = (2, 0.1)  # a gamma's shape and rate
 _BLOCK_CELLS = 200_000
-_OVERLAP = 3  # sds between two means, below which Gibbs steps alone are slow
-_RESPLITS = 3  # of one such pair, in a sweep
-_RESPLIT_STEPS = np.array([[1.5], [0.4], [0.4]])
-_MOST_RESPLIT_CELLS = 2 * 10**8  # draws × points, since those draws cost four times as much
-
-
-@dataclass(frozen=True)
-class Prior:
-    """The same for every component, so that sorting a draw by its means leaves it a draw from the posterior.
-
-    Weights are Dirichlet(1), means Normal(centre, reach), and variances InverseGamma(VARIANCE_SHAPE, scale). The
-    scale is learnt, with a log-uniform prior over `scales`: var(x)/k² would swamp narrow components that lie far apart,
-    and the narrowest component's variance would squeeze the others.
-    """
-
-    centre: float
-    reach: float
-    scales: tuple[float, float]
-
-    @classmethod
-    def for_data(cls, x: Array, peak: Components) -> "Prior":
-        most = float(x.var() / len(peak.means) ** 2)
-        return cls(float(x.mean()), float(np.ptp(x)), (min(float(peak.variances.min()), most), most))
-
-
-def _log_joint(x: Array, weights: Array, means: Array, scales: Array, df: Array) -> Array:
-    """log wₖfₖ(xᵢ) as [draw, component, point]."""
-    z = (x - means[..., None]) / scales[..., None]
-    return real(log_kernel(z * z, df[:, None, None]) + (np.log(weights / scales) - LOG_2PI / 2)[..., None])
+_NEAR_DRAWS = 100
+_MANY_POINTS = 3000  # from which sweeps cost enough to look early for convergence, as they do with jumps
+_MOST_CELLS = 10**9  # draws × points
+_MOST_JUMPS = 40_000
 
 
 @dataclass(frozen=True)
@@ -61,11 +35,11 @@ class Sampled:
     def _joint(self, x: Array, rows: slice) -> Array:
         flat, k = self.draws.flat[rows], self.k
         df = flat[:, 3 * k] if self.df is None else np.full(len(flat), self.df)
-        return _log_joint(x, flat[:, :k], flat[:, k : 2 * k], flat[:, 2 * k : 3 * k], df)
+        return Mixtures(flat[:, : 3 * k].T.reshape(3, k, -1), df).log_joint(x)
 
     def pointwise(self, rows: slice) -> Array:
         """Log likelihoods, as [draw, point]."""
-        return log_sum(self._joint(self.x, rows), axis=1)
+        return log_sum(self._joint(self.x, rows))
 
     def _blocks(self, most: int) -> Iterator[slice]:
         """About that many draws, evenly spaced, a few at a time."""
@@ -87,117 +61,105 @@ class Sampled:
     def responsibilities(self, x: Array) -> Array:
         """Averaged over the posterior: [component, point]."""
         joints = (self._joint(x, rows) for rows in self._blocks(1000))
-        total = real(sum(np.exp(joint - log_sum(joint, axis=1)[:, None]).sum(axis=0) for joint in joints))
+        total = real(sum(np.exp(joint - log_sum(joint)).sum(axis=1) for joint in joints))
         return real(total / total.sum(axis=0))
 
 
 class _Chains:
-    """The state is [chain, component]. Chains start scattered about the likelihood's peak, by half a component's
-    width: many times the posterior's spread, yet near enough not to settle on a lesser peak."""
+    """Chains start scattered about the likelihood's peak, by half a component's width: many times the posterior's
+    spread, yet near enough not to settle on a lesser peak."""
 
-    def __init__(self, x: Array, peak: Components, prior: Prior, free_df: bool, plan: Plan) -> None:
-        self.x, self.prior, self.free_df, self.rng = x, prior, free_df, plan.generator()
-        shifts = self.rng.uniform(-0.5, 0.5, (3, plan.chains, len(peak.means)))
-        self.weights, self.means = peak.weights * np.exp(shifts[0]), peak.means + peak.sds * shifts[1]
-        self.scales = peak.sds * np.exp(shifts[2])
-        self.typical = np.full((plan.chains, 1), prior.scales[0])  # the scale of the variances' prior
-        self.df = np.full(plan.chains, min(peak.df, 30) if free_df else peak.df)
-        self.overlapping = np.flatnonzero(np.diff(peak.means) < _OVERLAP * (peak.sds[1:] + peak.sds[:-1]) / 2)
+    def __init__(self, x: Array, peak: Components, free_df: bool, plan: Plan) -> None:
+        self.x, self.prior, self.free_df, self.rng = x, Prior.for_data(x, peak), free_df, plan.generator()
+        shifts = self.rng.uniform(-0.5, 0.5, (3, len(peak.means), plan.chains))
+        weights, means, sds = real([peak.weights, peak.means, peak.sds])[..., None]
+        parts = real([weights * np.exp(shifts[0]), means + sds * shifts[1], sds * np.exp(shifts[2])])
+        self.state = Mixtures(parts, np.full(plan.chains, min(peak.df, 30.0) if free_df else peak.df))
+        self.typical = np.full(plan.chains, self.prior.scales[0])  # the scale of the variances' prior
+        self.jumps: Jumps | None = None
 
-    def sweep(self) -> Array:
+    def add_jumps(self, chart: Chart) -> None:
+        """Some sweeps first show them where the peak is."""
+        seen = [self.sweep() for _ in range(10 + -(-_NEAR_DRAWS // len(self.typical)))]
+        self.jumps = Jumps(self.x, self.prior, chart, Mixtures.joined(seen[10:])[:_NEAR_DRAWS], self.rng)
+
+    def sweep(self) -> Mixtures:
         self._gibbs_step()
-        if len(self.overlapping):
-            self._resplit(int(self.rng.choice(self.overlapping)))
-        return np.hstack([self.weights, self.means, self.scales, *[self.df[:, None]] * self.free_df])
+        if self.jumps:
+            self.state = self.jumps.move(self.state, self.typical)
+        return self.state
 
     def _gibbs_step(self) -> None:
-        rng, prior, (chains, k) = self.rng, self.prior, self.means.shape
-        joint = _log_joint(self.x, self.weights, self.means, self.scales, self.df)
-        shares = np.exp(joint - joint.max(axis=1, keepdims=True))
-        left = rng.random((chains, len(self.x))) * shares.sum(axis=1)
-        labels = np.arange(chains)[:, None] * k + np.zeros(len(self.x), dtype=np.intp)
-        for component in range(k - 1):
-            left -= shares[:, component]
-            labels += left > 0
+        rng, prior, (_, means, scales), df = self.rng, self.prior, self.state.parts, self.state.df
+        k, chains = means.shape
+        joint = self.state.log_joint(self.x)
+        shares = np.exp(joint - joint.max(axis=0))
+        left = rng.random((chains, len(self.x))) * shares.sum(axis=0)
+        labels = np.arange(chains)[:, None] + np.zeros(len(self.x), dtype=np.intp)
+        for share in shares[:-1]:
+            left -= share
+            labels += chains * (left > 0)
 
         def by_label(values: Array | None) -> Array:
-            return np.bincount(labels.ravel(), None if values is None else values.ravel(), chains * k).reshape(-1, k)
+            return np.bincount(labels.ravel(), None if values is None else values.ravel(), chains * k).reshape(k, -1)
 
-        offsets = self.x - self.means.ravel()[labels]
+        offsets = self.x - means.ravel()[labels]
         sizes = pulled = by_label(None)
         weighted = offsets
-        if np.isfinite(self.df[0]):  # a t is a normal whose precision has a gamma factor
-            squares = (offsets / self.scales.ravel()[labels]) ** 2
-            if self.free_df:
-                self._move_df(squares)
-            df = self.df[:, None]
-            factors = 2 * rng.standard_gamma((df + 1) / 2, squares.shape) / (df + squares)
+        if np.isfinite(df[0]):  # a t is a normal whose precision has a gamma factor
+            squares = (offsets / scales.ravel()[labels]) ** 2
+            df = self._moved_df(df, squares) if self.free_df else df
+            factors = 2 * rng.standard_gamma((df[:, None] + 1) / 2, squares.shape) / (df[:, None] + squares)
             pulled, weighted = by_label(factors), factors * offsets
         variances = (self.typical + by_label(weighted * offsets) / 2) / rng.standard_gamma(VARIANCE_SHAPE + sizes / 2)
-        typical = rng.standard_gamma(VARIANCE_SHAPE * k, (chains, 1)) / (1 / variances).sum(axis=1, keepdims=True)
+        typical = rng.standard_gamma(VARIANCE_SHAPE * k, chains) / (1 / variances).sum(axis=0)
         self.typical = np.where((prior.scales[0] <= typical) & (typical <= prior.scales[1]), typical, self.typical)
         precision = pulled / variances + prior.reach**-2
-        shift = (by_label(weighted) / variances + (prior.centre - self.means) / prior.reach**2) / precision
-        means = self.means + shift + rng.standard_normal(sizes.shape) / np.sqrt(precision)
+        shift = (by_label(weighted) / variances + (prior.centre - means) / prior.reach**2) / precision
+        means = means + shift + rng.standard_normal(sizes.shape) / np.sqrt(precision)
         weights = rng.standard_gamma(1 + sizes)
-        order = np.arange(chains)[:, None], means.argsort(axis=1)
-        self.weights, self.means = weights[order] / weights.sum(axis=1, keepdims=True), means[order]
-        self.scales = np.sqrt(variances[order])
+        parts = real([weights / weights.sum(axis=0), means, np.sqrt(variances)])
+        self.state = Mixtures(parts[:, means.argsort(axis=0), np.arange(chains)], df)
 
-    def _resplit(self, first: int) -> None:
-        """Metropolis steps for this component and the next, with the labels summed out."""
-        rng, prior, state = self.rng, self.prior, real([self.weights, self.means, self.scales])
-
-        def densities(state: Array) -> Array:
-            return np.exp(_log_joint(self.x, state[0], state[1], state[2], self.df))
-
-        def height(pair: Array, others: Array) -> Array:
-            _, means, scales = pair
-            logs = -(((means - prior.centre) / prior.reach) ** 2) / 2 - self.typical / scales**2
-            logs -= 2 * VARIANCE_SHAPE * np.log(scales)
-            return real(np.log(densities(pair).sum(axis=1) + others).sum(axis=1) + logs.sum(axis=1))
-
-        own = slice(first, first + 2)
-        others = densities(np.delete(state, own, axis=2)).sum(axis=1)
-        now = height(state[..., own], others)
-        for _ in range(_RESPLITS):
-            step = rng.standard_normal((3, len(now))) * np.exp(rng.uniform(-2, 0.5, len(now))) * _RESPLIT_STEPS
-            proposed = state.copy()
-            proposed[..., own], jacobian = resplit(state[..., own], step)
-            then = height(proposed[..., own], others)
-            moved = accepts(-rng.standard_exponential(len(now)), then - now + jacobian)
-            moved &= (np.diff(proposed[1]) > 0).all(axis=1)
-            state, now = np.where(moved[:, None], proposed, state), np.where(moved, then, now)
-        self.weights, self.means, self.scales = state
-
-    def _move_df(self, squares: Array) -> None:
+    def _moved_df(self, df: Array, squares: Array) -> Array:
         """Metropolis steps in log df, with the gamma factors summed out."""
 
         def height(df: Array) -> Array:
-            found = log_kernel(squares, df[:, None]).sum(axis=1) + DF_PRIOR[0] * np.log(df) - DF_PRIOR[1] * df
-            return np.where((DF_RANGE[0] <= df) & (df <= DF_RANGE[1]), found, -np.inf)
+            return real(log_kernel(squares, df[:, None]).sum(axis=1) + log_df_prior(df))
 
-        now = height(self.df)
+        now = height(df)
         for step in (min(6 / len(self.x) ** 0.5, 1), 1):
-            proposed = self.df * np.exp(step * self.rng.standard_normal(len(now)))
+            proposed = df * np.exp(step * self.rng.standard_normal(len(now)))
             then = height(proposed)
             moved = accepts(-self.rng.standard_exponential(len(now)), then - now)
-            self.df, now = np.where(moved, proposed, self.df), np.where(moved, then, now)
+            df, now = np.where(moved, proposed, df), np.where(moved, then, now)
+        return df
 
 
 def sample_mixture(x: Array, peak: Components, df: float | None, plan: Plan) -> Sampled:
     """`df` is infinite for normal components, and None to sample it."""
     k, prior = len(peak.means), Prior.for_data(x, peak)
-    chains = _Chains(x, peak, prior, df is None, plan)
-    if len(chains.overlapping):
-        plan = replace(plan, most=min(plan.most, max(_MOST_RESPLIT_CELLS // len(x), 10_000)))
+    # Standard units, for the sake of the jumps' single precision.
+    centre, unit = prior.centre, float(x.std())
+    start = replace(peak, means=(peak.means - centre) / unit, variances=peak.variances / unit**2)
+    chains = _Chains((x - centre) / unit, start, df is None, plan)
+    warmup, method = plan.warmup_or(200), "Gibbs sampling"
+    if (chart := Chart.about(start, df)).merges:
+        chains.add_jumps(chart)
+        warmup, method = plan.warmup_or(20), "Gibbs sampling with Metropolis jumps"
+    slow = chains.jumps is not None or len(x) >= _MANY_POINTS
+    most = np.clip(_MOST_CELLS // len(x), 10_000, _MOST_JUMPS if chains.jumps else plan.most)
+    plan = replace(plan, first=1600 if slow else plan.first, most=int(most))
     kinds = ("weight", "mean", "sd" if df == np.inf else "scale")
     names = [f"{kind}{number}" for kind in kinds for number in range(1, k + 1)] + ["df"] * (df is None)
 
     def advance(steps: int) -> Array:
-        return np.stack([chains.sweep() for _ in range(steps)], axis=1)
+        found = Mixtures.joined([chains.sweep() for _ in range(steps)])
+        weights, means, scales = found.parts
+        rows = np.vstack([weights, centre + unit * means, unit * scales, found.df])[: len(names)]
+        return rows.reshape(len(names), steps, -1).T
 
-    draws = until_converged(advance, names, plan, "Gibbs sampling", plan.warmup_or(200))
+    draws = until_converged(advance, names, plan, method, warmup)
     freedom = draws.values[:, :, -1:] if df is None else np.full((1, 1, 1), df)
     if df != np.inf and freedom.min() > 2:
         sds = draws.values[:, :, 2 * k : 3 * k] * np.sqrt(freedom / (freedom - 2))
