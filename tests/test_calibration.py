@@ -44,7 +44,7 @@ def item_values(result, suffix=""):
 
 def calibrated(table, model="2pl", sampled=False, plan=None):
     answers = Answers.of(table == 1, table == 0)
-    priors = WithPriors(model, answers.items, 2, 2, answers.totals.sum(axis=0))
+    priors = WithPriors(model, answers.items, 2, 2, answers.totals)
     return fit_posterior(answers, list(map(str, range(answers.items))), priors, plan or Plan(), sampled, LEVEL)
 
 
@@ -80,7 +80,7 @@ def test_mml_is_the_peak_and_its_errors_are_the_curvature(bayes, model, gaps):
 def test_the_posteriors_gradient_is_that_of_its_height(model, centred):
     table = simulate(30, 4, gaps=0.2)[0]
     answers = Answers.of(table == 1, table == 0)
-    priors = WithPriors(model, 4, 1.5, 2.5, answers.totals.sum(axis=0), centred)
+    priors = WithPriors(model, 4, 1.5, 2.5, answers.totals, centred)
     point = Point(priors, answers, NODES, np.random.default_rng(0).normal(size=len(priors.bounds[0])))
     assert point.gradient == pytest.approx(
         point.differences(lambda at: Point(priors, answers, NODES, at).height)[:, 0], abs=1e-5

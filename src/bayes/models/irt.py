@@ -10,15 +10,6 @@ from bayes.distributions.quadrature import gauss_legendre
 from bayes.distributions.search import find_root
 
 
-def log_curve(logit: Array, guess: Array) -> tuple[Array, Array]:
-    """log P and log(1 − P), for P = c + (1 − c)·σ(logit)."""
-    shared = np.log1p(np.exp(-abs(logit)))
-    right, wrong = np.minimum(logit, 0) - shared, -np.maximum(logit, 0) - shared
-    if not guess.any():
-        return right, wrong
-    return np.minimum(np.logaddexp(np.log(guess), np.log1p(-guess) + right), 0), np.log1p(-guess) + wrong
-
-
 @dataclass(frozen=True, eq=False)
 class Items(Stack):
     """P(right | θ) = c + (1 − c)·σ(D·a·(θ − b)). Abilities broadcast against the items, on the last axis."""
@@ -38,7 +29,11 @@ class Items(Stack):
 
     def log_chances(self, ability: Numbers) -> tuple[Array, Array]:
         """The logs of the chances of a right and of a wrong answer."""
-        return log_curve(real(self.logit(ability)), self.floats.guess)
+        logit, guess = real(self.logit(ability)), self.floats.guess
+        right, wrong = special.log_expit(logit), special.log_expit(-logit)
+        if not guess.any():
+            return right, wrong
+        return np.minimum(np.logaddexp(np.log(guess), np.log1p(-guess) + right), 0), np.log1p(-guess) + wrong
 
     def chance(self, ability: Numbers) -> Array:
         guess = self.floats.guess

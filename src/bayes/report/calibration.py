@@ -47,6 +47,7 @@ def calibration_answer(fit: Calibration, sheet: Sheet) -> Answer:
             "model": coordinates.model,
             "method": "bayes" if isinstance(coordinates, WithPriors) else "mml",
             **(report.sampler_tree(fit.draws) if fit.draws else {"converged": fit.converged}),
+            "approximate": isinstance(coordinates, WithPriors) and not fit.draws,
             "data": {"n": people, "items": answers.items, "missing": missing},
             "scaling": 1,
             "log_likelihood": fit.log_likelihood,

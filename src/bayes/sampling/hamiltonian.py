@@ -26,6 +26,7 @@ _BUDGET = 200_000  # leaps in a chain, after which an unconverged run ends
 class _Chains:
     def __init__(self, density: Density, bell: Bell, count: int, rng: "np.random.Generator") -> None:
         self.density, self.root, self.rng = density, bell.root, rng
+        self.covariance = self.root.T @ self.root
         size = len(bell.centre)
         self.step, self.width = size**-0.25, 1.0
         offsets = rng.uniform(-2, 2, (count, size)) @ bell.root
@@ -38,21 +39,24 @@ class _Chains:
 
     @property
     def leaps(self) -> float:
-        """In an average path, which is a little over a quarter turn in the widest direction."""
-        return min(1.7 * self.width / self.step, _MOST_LEAPS / 1.5)
+        """In an average path, which is a quarter turn in the widest direction."""
+        return min(1.6 * self.width / self.step, _MOST_LEAPS / 1.5)
 
     def move(self, most_leaps: int = _MOST_LEAPS) -> tuple[Array, Array]:
         """One transition. Returns each chain's chance of acceptance, and whether it diverged."""
         rng, root, x, slopes = self.rng, self.root, self.x, self.slopes
-        step = self.step * rng.uniform(0.7, 1.3, (len(x), 1))
+        # Where all directions are as wide, a quarter turn gives a fresh draw, and jitter would only spoil it.
+        jitter = min(1 - 0.85 / self.width, 0.5)
+        step = self.step * (1 + 0.6 * jitter * rng.uniform(-1, 1, (len(x), 1)))
+        leaps = int(self.leaps * (1 + jitter * rng.uniform(-1, 1)) + rng.random())
         momentum = rng.standard_normal(x.shape)
         before = np.einsum("ij,ij->i", momentum, momentum) / 2 - self.logs
-        momentum -= step / 2 * (slopes @ root.T)
-        for _ in range(min(max(round(self.leaps * rng.uniform(0.5, 1.5)), 1), most_leaps)):
-            momentum += step * (slopes @ root.T)
-            x = x + (step * momentum) @ root
+        stride, impulse = step * (momentum @ root), step / 2 * slopes
+        for _ in range(min(max(leaps, 1), most_leaps)):
+            x = x + stride + step * (impulse @ self.covariance)
             logs, slopes = self.density.evaluate(x)
-        momentum += step / 2 * (slopes @ root.T)
+            impulse += step * slopes
+        momentum += (impulse - step / 2 * slopes) @ root.T
         error = np.einsum("ij,ij->i", momentum, momentum) / 2 - logs - before
         error[~np.isfinite(error)] = np.inf
         moved = accepts(-rng.standard_exponential(len(x)), -error)
@@ -85,6 +89,7 @@ class _Chains:
         back = np.linalg.inv(half)
         turn = matrix_power(back @ matrix_power(half @ (z.T @ z + ridge) @ half, 0.5) @ back, 0.5)
         self.root = turn @ (scale[:, None] * self.root)
+        self.covariance = self.root.T @ self.root
         z = np.linalg.solve(turn, z.T)
         # The largest singular value of pure noise is √count + √size.
         self.width = max(float(np.linalg.norm(z, 2) / (count**0.5 + size**0.5)), float(z.std(axis=1).max()) / 1.3, 1)

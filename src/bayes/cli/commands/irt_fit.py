@@ -84,7 +84,7 @@ def irt_fit(
             fit = fit_likelihood(answers, sheet.items, model, level)
         else:
             scales = float(discrimination_prior or _USUAL_SCALE), float(difficulty_prior or _USUAL_SCALE)
-            priors = WithPriors(model, answers.items, *scales, answers.totals.sum(axis=0))
+            priors = WithPriors(model, answers.items, *scales, answers.totals)
             asked = sampling != Sampling(seed=sampling.seed) or save_loglik is not None
             plan = sampling.plan(first=1600, most=20_000)
             fit = fit_posterior(answers, sheet.items, priors, plan, asked, level)

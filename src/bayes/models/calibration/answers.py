@@ -1,6 +1,6 @@
 """A table of right, wrong and missing answers, with people who answered alike counted together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 
 _CHUNK_CELLS = 60_000  # whose work stays in the processor's cache
+_KEPT_CELLS = 2_000_000  # up to which the answers are held as floats
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Answers:
     right: Array
     wrong: Array
     people: Array
+    precision: type = np.float64  # of the arithmetic on them
 
     @classmethod
     def of(cls, right: Array, wrong: Array) -> "Answers":
@@ -36,21 +38,25 @@ class Answers:
     def counts(self) -> Array:
         return real(np.bincount(self.people))
 
-    @cached_property
-    def complete(self) -> bool:
-        return bool((self.right | self.wrong).all())
+    def chunks(self) -> Iterable[tuple[Array, Array]]:
+        """For some patterns at a time, as floats: right beside wrong, [pattern, 2·item], and the counts."""
+        return self._kept if self.right.size <= _KEPT_CELLS else self._converted()
 
-    def chunks(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Right and wrong as floats, and the counts, for some patterns at a time."""
+    @cached_property
+    def _kept(self) -> list[tuple[Array, Array]]:
+        return list(self._converted())
+
+    def _converted(self) -> Iterator[tuple[Array, Array]]:
         step = max(_CHUNK_CELLS // self.items, 500)
         for start in range(0, len(self.right), step):
             rows = slice(start, start + step)
-            yield real(self.right[rows]), real(self.wrong[rows]), self.counts[rows]
+            marks = np.hstack([self.right[rows], self.wrong[rows]])
+            yield marks.astype(self.precision), self.counts[rows].astype(self.precision)
 
     @cached_property
     def totals(self) -> Array:
         """How many got each item right, and how many wrong."""
-        return real(sum(real([counts @ right, counts @ wrong]) for right, wrong, counts in self.chunks()))
+        return real(sum(counts @ marks for marks, counts in self.chunks())).reshape(2, -1)
 
     @cached_property
     def rest_correlations(self) -> Array:
@@ -59,7 +65,8 @@ class Answers:
         The score is the mean excess over each item's share right, so that it matters little which were answered.
         """
         shares, sums = np.nan_to_num(self.totals[0] / self.totals.sum(axis=0)), np.zeros((5, self.items))
-        for right, wrong, counts in self.chunks():
+        for marks, counts in self.chunks():
+            right, wrong = np.hsplit(marks, 2)
             given = right + wrong
             excess, others = right - given * shares, given.sum(axis=1, keepdims=True) - 1
             rest = (excess.sum(axis=1, keepdims=True) - excess) * given / np.maximum(others, 1)

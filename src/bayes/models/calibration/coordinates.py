@@ -1,8 +1,10 @@
 """The free parameters of each model, as a vector, and how they make the curves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -12,7 +14,16 @@ from bayes.distributions.arrays import Array, real
 STEEPEST = 10.0  # of the discriminations that maximum likelihood may give
 GUESS_RANGE = (1e-6, 0.9)
 GUESS_PRIOR = (2, 8)
+_LOG_2 = np.log(2)
 _PROBIT = np.pi / 8  # σ(aθ + d) averages about σ(d/√(1 + πa²/8)) over θ ~ Normal(0, 1)
+
+
+class Unfolded(NamedTuple):
+    """What a vector stands for."""
+
+    curves: Array
+    log_prior: Array  # each item's part of it
+    gradient: Callable[[Array], Array]  # of the log posterior, from the log likelihood's by the curves
 
 
 @dataclass(frozen=True)
@@ -57,19 +68,14 @@ class Coordinates(ABC):
         return by_slope.sum(axis=-1, keepdims=True) if self.model == "1pl" else by_slope
 
     @abstractmethod
-    def curves(self, at: Array) -> Array: ...
+    def unfold(self, at: Array) -> Unfolded: ...
+
+    def curves(self, at: Array) -> Array:
+        return self.unfold(at).curves
 
     @abstractmethod
     def place(self, curves: Array) -> Array:
         """The vector for these curves."""
-
-    @abstractmethod
-    def log_prior(self, at: Array) -> Array:
-        """Each item's part of it."""
-
-    @abstractmethod
-    def gradient(self, at: Array, by_curves: Array) -> Array:
-        """Of the log likelihood and the log prior, from the log likelihood's by the curves."""
 
     @property
     def bounds(self) -> tuple[Array, Array]:
@@ -81,17 +87,14 @@ class Coordinates(ABC):
 class Plain(Coordinates):
     """For maximum likelihood: the curves themselves, within bounds."""
 
-    def curves(self, at: Array) -> Array:
-        return self.by_item(at)
+    def unfold(self, at: Array) -> Unfolded:
+        def gradient(by_curves: Array) -> Array:
+            return self.join(self._shared(by_curves[0]), by_curves[1], by_curves[2]) + np.zeros_like(at)
+
+        return Unfolded(self.by_item(at), np.zeros_like(self.split(at)[1]), gradient)
 
     def place(self, curves: Array) -> Array:
         return self.join(*curves)
-
-    def log_prior(self, at: Array) -> Array:
-        return np.zeros_like(self.split(at)[1])
-
-    def gradient(self, at: Array, by_curves: Array) -> Array:
-        return self.join(self._shared(by_curves[0]), by_curves[1], by_curves[2]) + np.zeros_like(at)
 
     @property
     def bounds(self) -> tuple[Array, Array]:
@@ -104,73 +107,68 @@ class Plain(Coordinates):
 class WithPriors(Coordinates):
     """a ~ HalfNormal(`slope_scale`), b ~ Normal(0, `difficulty_sd`) and c ~ Beta(GUESS_PRIOR).
 
-    The data fix an item's share right far better than its a, b or c, so the vector holds log a, about the log odds w
-    of that share, and the log odds g of the part of it that is guessed. The ridges in a, b and c are then straight.
+    The data fix an item's share right far better than its a, b or c, so the vector holds about the log odds w of that
+    share, the log odds g of the part of it that is guessed, and u, the normal score of a under its prior. The ridges
+    in a, b and c are then straight, and u has neither the long left tail of log a nor its steep right wall.
     With L the log odds of knowing the answer, b = −L·√(1 + πa²/8)/√(a² + a₀²). The a₀ is the slope at which the data
     and the prior know equally much about b: for a flatter item L turns into b itself, and so there is no funnel.
     """
 
     slope_scale: float
     difficulty_sd: float
-    answered: Array  # how many people, for each item
+    totals: Array  # how many got each item right, and how many wrong
     # Leave the Jacobian of √(1 + πa²/8) out. Over many items it pushes the peak to steeper curves than the mass has.
     centred: bool = False
 
     @cached_property
     def _floor(self) -> Array:
         """a₀²."""
-        return real(4 / self.difficulty_sd**2 / (self.answered + 1))
+        right, wrong = self.totals + 0.5
+        return real((1 / right + 1 / wrong) / self.difficulty_sd**2)
 
     def _stretch(self, slope: Array) -> Array:
         """−L/b."""
         return real(np.sqrt((slope * slope + self._floor) / (1 + _PROBIT * slope * slope)))
 
-    def _parts(self, at: Array) -> tuple[Array, Array, Array, Array]:
-        """a, −L/b, b and c."""
-        u, w, guess = self.split(at)
-        slope = np.exp(u) if self.slopes else np.ones(1)
-        if self.guesses:
-            w, guess = w + special.log_expit(-guess), special.expit(w) * special.expit(guess)
-        stretch = self._stretch(slope)
-        return slope, stretch, -w / stretch, guess
-
-    def curves(self, at: Array) -> Array:
-        slope, _, difficulty, guess = self._parts(at)
-        return self._stack(slope, -slope * difficulty, guess)
-
     def place(self, curves: Array) -> Array:
         slope, intercept, guess = curves
         slope = np.maximum(slope, 0.2)
         share = guess + (1 - guess) * special.expit(intercept / slope * self._stretch(slope))
-        return self.join(np.log(slope), special.logit(share), special.logit(guess / share))
+        u = -special.ndtri_exp(special.log_ndtr(-slope / self.slope_scale) + _LOG_2)
+        return self.join(u, special.logit(share), special.logit(guess / share))
 
-    def log_prior(self, at: Array) -> Array:
-        slope, stretch, difficulty, guess = self._parts(at)
-        total = -((difficulty / self.difficulty_sd) ** 2) / 2 - np.log(stretch)
-        if self.centred:
-            total -= np.log1p(_PROBIT * slope * slope) / 2
-        if self.slopes:
-            total += (np.log(slope) - (slope / self.slope_scale) ** 2 / 2) * (self.slopes / self.items)
+    def unfold(self, at: Array) -> Unfolded:
+        u, w, g = self.split(at)
+        score = -special.ndtri_exp(special.log_ndtr(-u) - _LOG_2)  # a over the scale of its prior
+        slope, known, guess = self.slope_scale * score if self.slopes else np.ones(1), w, g
+        log_prior = u * u * (-self.slopes / self.items / 2) if self.slopes else real(0)
         if self.guesses:  # the Jacobian from (w, g) to (L, c) is c(1 − c)
-            total += GUESS_PRIOR[0] * np.log(guess) + GUESS_PRIOR[1] * np.log1p(-guess)
-        return real(total)
+            share, guessed = special.expit(w), special.expit(g)
+            known, guess = w + special.log_expit(-g), share * guessed
+            log_prior += GUESS_PRIOR[0] * np.log(guess) + GUESS_PRIOR[1] * np.log1p(-guess)
+        square, stretch = slope * slope, self._stretch(slope)
+        difficulty = -known / stretch
+        pull = difficulty / self.difficulty_sd**2
+        log_prior = log_prior - difficulty * pull / 2 - np.log(stretch)
+        if self.centred:
+            log_prior -= np.log1p(_PROBIT * square) / 2
 
-    def gradient(self, at: Array, by_curves: Array) -> Array:
-        (by_u, w, by_g), (slope, stretch, difficulty, guess) = self.split(at), self._parts(at)
-        by_slope, by_intercept, by_guess = (by_curves[..., row, :] for row in range(3))
-        by_difficulty = -slope * by_intercept - difficulty / self.difficulty_sd**2
-        by_w = -by_difficulty / stretch
-        if self.slopes:
-            square = slope * slope
-            bend = square / (1 / _PROBIT + square)
-            growth = square / (square + self._floor) - bend  # of log stretch, with log a
-            each = slope * (by_slope - difficulty * by_intercept) - (by_difficulty * difficulty + 1) * growth
-            by_u = self._shared(each - bend * self.centred) - square / self.slope_scale**2 + 1
-        if self.guesses:
-            guessed = special.expit(self.split(at)[2])
-            by_log = guess * (by_guess - GUESS_PRIOR[1] / (1 - guess)) + GUESS_PRIOR[0]
-            by_w, by_g = by_w + by_log * special.expit(-w), by_log * (1 - guessed) - by_w * guessed
-        return self.join(by_u, by_w, by_g)
+        def gradient(by_curves: Array) -> Array:
+            by_slope, by_intercept, by_guess = by_curves[..., 0, :], by_curves[..., 1, :], by_curves[..., 2, :]
+            easier = slope * by_intercept + pull  # minus the derivative by b
+            by_u, by_w, by_g = u, easier / stretch, g
+            if self.slopes:
+                bend = slope / (1 / _PROBIT + square)
+                growth = slope / (square + self._floor) - bend  # of log stretch, with a
+                each = by_slope - difficulty * by_intercept + (easier * difficulty - 1) * growth
+                rate = np.exp((score * score - u * u) / 2) * (self.slope_scale / 2)  # of a, with u
+                by_u = self._shared(each - bend if self.centred else each) * rate - u
+            if self.guesses:
+                by_log = guess * (by_guess - GUESS_PRIOR[1] / (1 - guess)) + GUESS_PRIOR[0]
+                by_w, by_g = by_w + by_log * (1 - share), by_log - (by_log + by_w) * guessed
+            return self.join(by_u, by_w, by_g)
+
+        return Unfolded(self._stack(slope, -slope * difficulty, guess), log_prior, gradient)
 
 
 def item_parameters(curves: Array) -> Array:

@@ -4,6 +4,8 @@ Items are given as `curves`: [slope a, intercept d, guess c] by item, with logit
 several sets of curves, which are worked at once.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +13,9 @@ import numpy as np
 
 from bayes.distributions.arrays import Array, real
 from bayes.models.calibration.answers import Answers
-from bayes.models.irt import log_curve
 
 _MOST_NODES = 301
+_FLOOR = 60  # of −log of a chance: what is less counts for nothing, and subnormal numbers would slow the products
 
 
 def ability_nodes(curves: Array, coarseness: float = 1.1, reach: float = 6.0) -> Array:
@@ -24,9 +26,37 @@ def ability_nodes(curves: Array, coarseness: float = 1.1, reach: float = 6.0) ->
     return np.linspace(-reach, reach, min(2 * int(reach * np.sqrt(precision) / coarseness) + 3, _MOST_NODES))
 
 
-def log_chances(curves: Array, nodes: Array) -> tuple[Array, Array]:
-    """Of right and of wrong: [node, item]."""
-    return log_curve(nodes[:, None] * curves[..., 0, None, :] + curves[..., 1, None, :], curves[..., 2, None, :])
+@dataclass(frozen=True)
+class Chances:
+    """The curves at the nodes, in the nodes' precision, as [node, any leading axes of the curves, item].
+
+    Sums over people need no relative accuracy in the tails, so this is several times quicker than `Items.log_chances`.
+    """
+
+    odds: Array  # of knowing the answer
+    guess: Array
+
+    @classmethod
+    def of(cls, curves: Array, nodes: Array) -> "Chances":
+        slope, intercept, guess = (curves[..., row, :].astype(nodes.dtype) for row in range(3))
+        logits = np.multiply.outer(nodes, slope)
+        logits += intercept
+        return cls(np.exp(logits.clip(-_FLOOR, _FLOOR, out=logits), out=logits), guess)
+
+    @cached_property
+    def unknown(self) -> Array:
+        return np.asarray(1 / (1 + self.odds))
+
+    @property
+    def logs(self) -> Array:
+        """Of right beside wrong, along the items' axis."""
+        both = np.concatenate([(self.odds + self.guess) * self.unknown, (1 - self.guess) * self.unknown], axis=-1)
+        return np.asarray(np.log(both, out=both))
+
+    def scores(self, rights: Array | int, wrongs: Array | int) -> tuple[Array, Array]:
+        """The derivatives of the log likelihood of so many answers, by the logit and by the guess."""
+        pull = rights / (self.odds + self.guess)
+        return (pull * (1 - self.guess) - wrongs) * (self.odds * self.unknown), pull - wrongs / (1 - self.guess)
 
 
 @dataclass(frozen=True)
@@ -36,38 +66,35 @@ class Marginal:
     curves: Array
 
     @cached_property
-    def _logs(self) -> tuple[Array, Array]:
-        return log_chances(self.curves, self.nodes)
+    def chances(self) -> Chances:
+        return Chances.of(self.curves, self.nodes)
 
-    def posterior(self, right: Array, wrong: Array) -> tuple[Array, Array]:
-        """Each pattern's posterior, as [node, pattern], and its log likelihood."""
-        up, down = self._logs
-        prior = -(self.nodes[:, None] ** 2) / 2
-        prior -= np.log(np.exp(prior).sum())
-        if self.answers.complete:
-            joint = (up - down) @ right.T
-            joint += prior + down.sum(axis=-1, keepdims=True)
-        else:
-            joint = up @ right.T + down @ wrong.T + prior
-        peak = joint.max(axis=-2, keepdims=True)
-        joint -= peak
-        np.exp(joint.clip(-200, None, out=joint), out=joint)  # subnormal numbers would slow the products
-        total = joint.sum(axis=-2, keepdims=True)
-        joint *= 1 / total
-        return joint, (peak + np.log(total))[..., 0, :]
+    def posteriors(self) -> Iterator[tuple[Array, Array, Array, Array]]:
+        """For each chunk: its marks and counts, each pattern's posterior, [node, pattern], and its log likelihood."""
+        logs, prior = self.chances.logs, self._log_weights
+        for marks, counts in self.answers.chunks():
+            joint = _product(logs, marks.T)
+            joint += prior
+            peak = joint.max(axis=0)
+            joint -= peak
+            np.exp(joint.clip(-_FLOOR, 0, out=joint), out=joint)
+            total = joint.sum(axis=0)
+            joint *= 1 / total
+            yield marks, counts, joint, peak + np.log(total)
+
+    @property
+    def _log_weights(self) -> Array:
+        logs = self.nodes**2 / -2
+        return np.asarray(logs - math.log(np.exp(logs).sum())).reshape(-1, *[1] * (self.curves.ndim - 1))
 
     @cached_property
     def expected(self) -> tuple[Array, Array, Array]:
         """The E step: the log likelihood, and the expected right and wrong answers, as [node, item]."""
-        parts = []
-        for right, wrong, counts in self.answers.chunks():
-            people, each = self.posterior(right, wrong)
+        height, found = real(0), np.zeros((), self.nodes.dtype)
+        for marks, counts, people, each in self.posteriors():
             people *= counts
-            rights = people @ right
-            wrongs = people.sum(axis=-1, keepdims=True) - rights if self.answers.complete else people @ wrong
-            parts.append((each @ counts, rights, wrongs))
-        height, rights, wrongs = (real(sum(part)) for part in zip(*parts, strict=True))
-        return height, rights, wrongs
+            height, found = height + real(each) @ counts, found + _product(people, marks)
+        return height, found[..., : self.answers.items], found[..., self.answers.items :]
 
     @property
     def log_likelihood(self) -> Array:
@@ -75,45 +102,27 @@ class Marginal:
 
     def by_pattern(self) -> Array:
         """Each pattern's log likelihood, and the mean and mean square of its ability."""
-        parts = []
-        for right, wrong, _ in self.answers.chunks():
-            people, each = self.posterior(right, wrong)
-            parts.append(real([each, self.nodes @ people, self.nodes**2 @ people]))
+        powers = np.array([self.nodes, self.nodes**2])
+        parts = [real([each, *np.tensordot(powers, people, 1)]) for _, _, people, each in self.posteriors()]
         return np.concatenate(parts, axis=-1)
 
-    @cached_property
-    def _scores(self) -> tuple[list[Array], list[Array]]:
-        """The derivatives of log P and of log(1 − P), each by the logit and by the guess."""
-        (up, down), guess = self._logs, self.curves[..., 2, None, :]
-        unknown = np.exp(down) / (1 - guess)
-        if not guess.any():
-            return [unknown], [unknown - 1]
-        by_guess = unknown * np.exp(-up)
-        return [unknown - guess * by_guess, by_guess], [unknown - 1, np.broadcast_to(-1 / (1 - guess), up.shape)]
-
-    def _by_curve(self, scores: list[Array]) -> list[Array]:
-        """From derivatives by the logit and the guess, those by the slope, the intercept and the guess."""
-        return [scores[0] * self.nodes[:, None], *scores]
-
     def gradient(self) -> Array:
-        _, rights, wrongs = self.expected
-        found = np.zeros_like(self.curves)
-        for row, each in enumerate(
-            self._by_curve([rights * up + wrongs * down for up, down in zip(*self._scores, strict=True)])
-        ):
-            found[..., row, :] = each.sum(axis=-2)
+        by_logit, by_guess = self.chances.scores(*self.expected[1:])
+        found = np.empty_like(self.curves)
+        found[..., 0, :] = (self.nodes @ by_logit.reshape(len(by_logit), -1)).reshape(by_logit.shape[1:])
+        found[..., 1, :], found[..., 2, :] = by_logit.sum(axis=0), by_guess.sum(axis=0)
         return found
 
     def complete_information(self) -> Array:
         """Minus the Hessian, were the abilities known: over the curves, flattened."""
-        (_, rights, wrongs), (ups, downs), items = self.expected, self._scores, self.answers.items
-        bend = -downs[0] * (1 + downs[0])
-        by_logit = wrongs * bend - rights * ups[0] * (1 + 2 * downs[0] - ups[0])
+        (_, rights, wrongs), chances, items = self.expected, self.chances, self.answers.items
+        (up, up_guess), (down, down_guess) = chances.scores(1, 0), chances.scores(0, 1)
+        by_logit = -wrongs * down * chances.unknown - rights * up * (1 + 2 * down - up)
         x = self.nodes[:, None]
         cells = {(0, 0): by_logit * x * x, (0, 1): by_logit * x, (1, 1): by_logit}
-        if len(ups) > 1:
-            mixed = rights * bend * np.exp(-2 * self._logs[0])
-            cells |= {(0, 2): mixed * x, (1, 2): mixed, (2, 2): rights * ups[1] ** 2 + wrongs * downs[1] ** 2}
+        if chances.guess.any():
+            mixed = rights * chances.odds * up_guess**2
+            cells |= {(0, 2): mixed * x, (1, 2): mixed, (2, 2): rights * up_guess**2 + wrongs * down_guess**2}
         found, item = np.zeros((3, items, 3, items)), np.arange(items)
         for (row, column), each in cells.items():
             found[row, item, column, item] = found[column, item, row, item] = each.sum(axis=0)
@@ -125,11 +134,12 @@ class Marginal:
         The gradient is smooth in θ, so its parts along the first few orthogonal polynomials of that person's
         posterior hold nearly all of the variance, at a fraction of the cost of summing over the nodes.
         """
-        ups, downs = (np.stack(self._by_curve(scores)) for scores in self._scores)
-        size, x = ups.shape[0] * self.answers.items, self.nodes[:, None]
-        found = np.zeros((3 * self.answers.items,) * 2)
-        for right, wrong, counts in self.answers.chunks():
-            root = np.sqrt(self.posterior(right, wrong)[0])
+        x, scores = self.nodes[:, None], (self.chances.scores(1, 0), self.chances.scores(0, 1))
+        kinds = 2 + self.chances.guess.any()
+        ups, downs = ([by_logit * x, by_logit, by_guess][:kinds] for by_logit, by_guess in scores)
+        size, found = kinds * self.answers.items, np.zeros((3 * self.answers.items,) * 2)
+        for marks, counts, people, _ in self.posteriors():
+            (right, wrong), root = np.hsplit(marks, 2), np.sqrt(people)
             before, now, norm = np.zeros(1), root, np.zeros(1)
             for _ in range(degree):
                 ahead = x * now
@@ -142,3 +152,8 @@ class Marginal:
                 )
                 found[:size, :size] += parts.T @ parts
         return found
+
+
+def _product(stacked: Array, matrix: Array) -> Array:
+    """As one product, which is quicker than one for each matrix of the stack."""
+    return np.asarray(stacked.reshape(-1, len(matrix)) @ matrix).reshape(*stacked.shape[:-1], -1)

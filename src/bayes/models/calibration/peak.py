@@ -11,7 +11,7 @@ from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.models.ascent import climb
 from bayes.models.calibration.answers import Answers
-from bayes.models.calibration.coordinates import Coordinates
+from bayes.models.calibration.coordinates import Coordinates, Unfolded
 from bayes.models.calibration.marginal import Marginal, ability_nodes
 
 _NUDGE = 1e-6
@@ -27,16 +27,20 @@ class Point:
     at: Array
 
     @cached_property
+    def _unfolded(self) -> Unfolded:
+        return self.coordinates.unfold(self.at)
+
+    @cached_property
     def marginal(self) -> Marginal:
-        return Marginal(self.answers, self.nodes, self.coordinates.curves(self.at))
+        return Marginal(self.answers, self.nodes, self._unfolded.curves)
 
     @property
     def height(self) -> Array:
-        return real(self.marginal.log_likelihood + self.coordinates.log_prior(self.at).sum(axis=-1))
+        return real(self.marginal.log_likelihood + self._unfolded.log_prior.sum(axis=-1))
 
     @property
     def gradient(self) -> Array:
-        return self.coordinates.gradient(self.at, self.marginal.gradient())
+        return self._unfolded.gradient(self.marginal.gradient())
 
     def differences(self, f: Callable[[Array], Array]) -> Array:
         """The derivatives of a cheap function of the vector: [parameter, output]."""
@@ -50,7 +54,7 @@ class Point:
     @cached_property
     def complete_information(self) -> Array:
         by_curves = self.marginal.gradient()
-        bend = self.differences(lambda at: self.coordinates.gradient(at, by_curves))
+        bend = self.differences(lambda at: self.coordinates.unfold(at).gradient(by_curves))
         return real(self._jacobian @ self.marginal.complete_information() @ self._jacobian.T - (bend + bend.T) / 2)
 
     def information(self, degree: int) -> Array:

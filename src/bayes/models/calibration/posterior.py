@@ -9,14 +9,18 @@ from bayes import progress
 from bayes.distributions.arrays import Array, real
 from bayes.models.calibration.answers import Answers
 from bayes.models.calibration.coordinates import Coordinates
-from bayes.models.calibration.marginal import Marginal, ability_nodes, log_chances
+from bayes.models.calibration.marginal import Chances, Marginal, ability_nodes
 from bayes.models.calibration.peak import Point
+from bayes.sampling.density import Bell, Density
 from bayes.sampling.draws import Draws
-from bayes.sampling.posterior import Density, sample_posterior
+from bayes.sampling.hamiltonian import hamiltonian
+from bayes.sampling.laplace import corrected_laplace
 from bayes.sampling.running import Plan
 from bayes.sampling.tuning import matrix_power
 
 _CELLS = 100_000  # worked at once
+_WARMUP = 80  # which is short, as the curvature at the peak is nearly the right metric
+_FEW_SLOPES = 8  # beyond which their skews together defeat proposals from a normal
 _DF = 6  # of the t that proposes each item's parameters
 _FEWEST_PEOPLE = 300  # below which the scale that all items share is itself skewed
 _FEW_ANSWERS = 10_000  # in distinct rows, up to which the sampler takes a few seconds
@@ -32,19 +36,20 @@ def sample(peak: Point, names: Sequence[str], report: Callable[[Array], Array], 
     # Draws are often steeper than the peak, but need far less than its seven digits.
     spread = np.sqrt(peak.covariance.diagonal()) * (np.arange(len(peak.at)) < peak.coordinates.slopes)
     nodes = ability_nodes(peak.coordinates.curves(peak.at + spread.clip(0, 0.5)), 1.6, 5.0)
+    answers, nodes = replace(peak.answers, precision=np.float32), nodes.astype(np.float32)
 
     def point(at: Array) -> Point:
-        return Point(peak.coordinates, peak.answers, nodes, at)
+        return Point(peak.coordinates, answers, nodes, at)
 
     def with_gradient(at: Array) -> tuple[Array, Array]:
         here = point(at)
         return here.height, here.gradient
 
-    precision = np.linalg.inv(peak.covariance)
-    density = Density(
-        with_gradient, peak.at, names, lambda at: point(at).height, lambda _: -precision, report, batch_size(peak)
-    )
-    return sample_posterior(density, plan)
+    density = Density(with_gradient, peak.at, names, lambda at: point(at).height, None, report, batch_size(peak))
+    bell, rng = Bell(peak.at, matrix_power(peak.covariance, 0.5)), plan.generator()
+    promising = peak.coordinates.slopes <= _FEW_SLOPES
+    draws = corrected_laplace(density, bell, plan, rng) if promising else None
+    return draws or hamiltonian(density, bell, replace(plan, warmup=plan.warmup_or(_WARMUP)), rng)
 
 
 @dataclass(frozen=True)
@@ -135,8 +140,8 @@ def _weighted(
     points = centre + np.einsum("jpq,djq->djp", np.linalg.cholesky(covariance), z)
     at = np.tile(peak.at, (count, 1))
     at[:, coordinates.own] = points
-    logs = coordinates.log_prior(at) + (_DF + size) / 2 * np.log1p((z * z).sum(axis=2) / _DF)
-    logs += likelihood(peak, coordinates.curves(at))
+    curves, logs, _ = coordinates.unfold(at)
+    logs += likelihood(peak, curves) + (_DF + size) / 2 * np.log1p((z * z).sum(axis=2) / _DF)
     weights = np.nan_to_num(np.exp(logs - np.nanmax(logs, axis=0)))
     return points, weights / weights.sum(axis=0)
 
@@ -147,14 +152,14 @@ def _given_the_other_items(peak: Point, curves: Array) -> Array:
     Single precision is ample for importance weights, and the limits keep its products clear of subnormal numbers.
     """
     answers, found = peak.answers, np.zeros(curves[:, 0].shape)
-    people = peak.marginal.posterior(real(answers.right), real(answers.wrong))[0]
+    people = np.hstack([people for _, _, people, _ in peak.marginal.posteriors()])
     people, counts = people.clip(1e-18).astype(np.float32), answers.counts.astype(np.float32)
-    at_peak, step = log_chances(peak.marginal.curves, peak.nodes), max(_CELLS // len(answers.right), 32)
+    at_peak, step = np.hsplit(peak.marginal.chances.logs, 2), max(_CELLS // len(answers.right), 32)
     for item in range(answers.items):
         progress.report("Shaping each item's posterior", item / answers.items)
-        drawn = log_chances(curves[..., [item]], peak.nodes)
+        drawn = Chances.of(curves[..., [item]], peak.nodes).logs.T
         for marks, new, old in zip((answers.right, answers.wrong), drawn, at_peak, strict=True):
-            ratios = np.exp((new[..., 0] - old[:, item]).clip(-40, 40)).astype(np.float32)
+            ratios = np.exp((new - old[:, item]).clip(-40, 40)).astype(np.float32, order="C")
             theirs, alike = people[:, marks[:, item]], counts[marks[:, item]]
             for start in range(0, len(curves), step):
                 found[start : start + step, item] += np.log(ratios[start : start + step] @ theirs) @ alike
@@ -163,13 +168,12 @@ def _given_the_other_items(peak: Point, curves: Array) -> Array:
 
 def _given_expected_answers(peak: Point, curves: Array) -> Array:
     """The same at a cost that does not grow with the people, by holding their abilities' posteriors still too."""
-    (_, rights, wrongs), parts = peak.marginal.expected, []
-    step = max(_CELLS // 4 // rights.size, 1)
+    expected, parts = np.hstack(peak.marginal.expected[1:]), []
+    step = max(_CELLS // 2 // expected.size, 1)
     for start in range(0, len(curves), step):
         progress.report("Shaping each item's posterior", start / len(curves))
-        up, down = log_chances(curves[start : start + step], peak.nodes)
-        parts.append(np.einsum("dqj,qj->dj", up, rights) + np.einsum("dqj,qj->dj", down, wrongs))
-    return np.concatenate(parts)
+        parts.append(np.einsum("qdj,qj->dj", Chances.of(curves[start : start + step], peak.nodes).logs, expected))
+    return real(np.add(*np.hsplit(np.concatenate(parts), 2)))
 
 
 def by_pattern(peak: Point, curves: Array) -> Array:
