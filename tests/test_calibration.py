@@ -1,13 +1,14 @@
 """irt-fit and irt-next, against plain quadrature, a sampler and simulation."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import special, stats
 
 from bayes.models.calibration.answers import Answers
-from bayes.models.calibration.coordinates import WithPriors
+from bayes.models.calibration.coordinates import Logarithmic, WithPriors
 from bayes.models.calibration.fit import fit_likelihood, fit_posterior
 from bayes.models.calibration.peak import Point
 from bayes.sampling.running import Plan
@@ -76,11 +77,11 @@ def test_mml_is_the_peak_and_its_errors_are_the_curvature(bayes, model, gaps):
 
 
 @pytest.mark.parametrize("model", ["rasch", "1pl", "2pl", "3pl"])
-@pytest.mark.parametrize("centred", [False, True])
-def test_the_posteriors_gradient_is_that_of_its_height(model, centred):
+@pytest.mark.parametrize("kind", [WithPriors, Logarithmic, partial(Logarithmic, centred=True)])
+def test_the_posteriors_gradient_is_that_of_its_height(model, kind):
     table = simulate(30, 4, gaps=0.2)[0]
     answers = Answers.of(table == 1, table == 0)
-    priors = WithPriors(model, 4, 1.5, 2.5, answers.totals, centred)
+    priors = kind(model, 4, 1.5, 2.5, answers.totals)
     point = Point(priors, answers, NODES, np.random.default_rng(0).normal(size=len(priors.bounds[0])))
     assert point.gradient == pytest.approx(
         point.differences(lambda at: Point(priors, answers, NODES, at).height)[:, 0], abs=1e-5
@@ -140,6 +141,7 @@ def test_odd_items_are_named(bayes, method):
         ("get q1 wrong more often", "got q0 right", "Nobody answered q2"), result["warnings"], strict=True
     ):
         assert said in warning
+    assert result["approximate"] == (method == "bayes")
     easy, reversed_ = result["items"][:2]
     assert easy["difficulty"] is None if method == "mml" else easy["difficulty"] < -2
     assert (reversed_["discrimination"] < 0) == (method == "mml")

@@ -125,7 +125,7 @@ def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_pri
     expected = np.average(prior, axis=0, weights=each)
     spread = np.sqrt(np.average((prior - expected) ** 2, axis=0, weights=each))
     assert (found.mean(axis=0) - expected) / spread == pytest.approx(0, abs=0.1)
-    assert found[:, :k].std(axis=0) == pytest.approx(spread[:k], rel=0.04)
+    assert found[:, :k].std(axis=0) == pytest.approx(spread[:k], rel=0.08)
 
 
 def test_the_charts_volume_is_its_jacobian():

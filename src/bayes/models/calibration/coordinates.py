@@ -108,8 +108,7 @@ class WithPriors(Coordinates):
     """a ~ HalfNormal(`slope_scale`), b ~ Normal(0, `difficulty_sd`) and c ~ Beta(GUESS_PRIOR).
 
     The data fix an item's share right far better than its a, b or c, so the vector holds about the log odds w of that
-    share, the log odds g of the part of it that is guessed, and u, the normal score of a under its prior. The ridges
-    in a, b and c are then straight, and u has neither the long left tail of log a nor its steep right wall.
+    share, the log odds g of the part of it that is guessed, and u for a. The ridges are then straight.
     With L the log odds of knowing the answer, b = −L·√(1 + πa²/8)/√(a² + a₀²). The a₀ is the slope at which the data
     and the prior know equally much about b: for a flatter item L turns into b itself, and so there is no funnel.
     """
@@ -117,8 +116,17 @@ class WithPriors(Coordinates):
     slope_scale: float
     difficulty_sd: float
     totals: Array  # how many got each item right, and how many wrong
-    # Leave the Jacobian of √(1 + πa²/8) out. Over many items it pushes the peak to steeper curves than the mass has.
-    centred: bool = False
+
+    def _slope(self, u: Array) -> tuple[Array, Array, Array, Array]:
+        """a and the log prior of u, each with its derivative.
+
+        u is a's normal score under the prior. With few people, log a has a long left tail and a steep right wall.
+        """
+        score = -special.ndtri_exp(special.log_ndtr(-u) - _LOG_2)
+        return self.slope_scale * score, np.exp((score * score - u * u) / 2) * (self.slope_scale / 2), u * u / -2, -u
+
+    def _place_slope(self, slope: Array) -> Array:
+        return real(-special.ndtri_exp(special.log_ndtr(-slope / self.slope_scale) + _LOG_2))
 
     @cached_property
     def _floor(self) -> Array:
@@ -134,41 +142,51 @@ class WithPriors(Coordinates):
         slope, intercept, guess = curves
         slope = np.maximum(slope, 0.2)
         share = guess + (1 - guess) * special.expit(intercept / slope * self._stretch(slope))
-        u = -special.ndtri_exp(special.log_ndtr(-slope / self.slope_scale) + _LOG_2)
-        return self.join(u, special.logit(share), special.logit(guess / share))
+        return self.join(self._place_slope(slope), special.logit(share), special.logit(guess / share))
 
     def unfold(self, at: Array) -> Unfolded:
         u, w, g = self.split(at)
-        score = -special.ndtri_exp(special.log_ndtr(-u) - _LOG_2)  # a over the scale of its prior
-        slope, known, guess = self.slope_scale * score if self.slopes else np.ones(1), w, g
-        log_prior = u * u * (-self.slopes / self.items / 2) if self.slopes else real(0)
+        slope, rate, log_prior, by_prior = self._slope(u) if self.slopes else real([[1], [0], [0], [0]])
+        log_prior, known, guess = log_prior * (self.slopes / self.items), w, g
         if self.guesses:  # the Jacobian from (w, g) to (L, c) is c(1 − c)
             share, guessed = special.expit(w), special.expit(g)
             known, guess = w + special.log_expit(-g), share * guessed
-            log_prior += GUESS_PRIOR[0] * np.log(guess) + GUESS_PRIOR[1] * np.log1p(-guess)
+            log_prior = log_prior + GUESS_PRIOR[0] * np.log(guess) + GUESS_PRIOR[1] * np.log1p(-guess)
         square, stretch = slope * slope, self._stretch(slope)
         difficulty = -known / stretch
         pull = difficulty / self.difficulty_sd**2
         log_prior = log_prior - difficulty * pull / 2 - np.log(stretch)
-        if self.centred:
-            log_prior -= np.log1p(_PROBIT * square) / 2
 
         def gradient(by_curves: Array) -> Array:
             by_slope, by_intercept, by_guess = by_curves[..., 0, :], by_curves[..., 1, :], by_curves[..., 2, :]
             easier = slope * by_intercept + pull  # minus the derivative by b
             by_u, by_w, by_g = u, easier / stretch, g
             if self.slopes:
-                bend = slope / (1 / _PROBIT + square)
-                growth = slope / (square + self._floor) - bend  # of log stretch, with a
+                growth = slope / (square + self._floor) - slope / (1 / _PROBIT + square)  # of log stretch, with a
                 each = by_slope - difficulty * by_intercept + (easier * difficulty - 1) * growth
-                rate = np.exp((score * score - u * u) / 2) * (self.slope_scale / 2)  # of a, with u
-                by_u = self._shared(each - bend if self.centred else each) * rate - u
+                by_u = self._shared(each) * rate + by_prior
             if self.guesses:
                 by_log = guess * (by_guess - GUESS_PRIOR[1] / (1 - guess)) + GUESS_PRIOR[0]
                 by_w, by_g = by_w + by_log * (1 - share), by_log - (by_log + by_w) * guessed
             return self.join(by_u, by_w, by_g)
 
         return Unfolded(self._stack(slope, -slope * difficulty, guess), log_prior, gradient)
+
+
+@dataclass(frozen=True)
+class Logarithmic(WithPriors):
+    """With u = log a. Where there are many people, that is the more nearly normal."""
+
+    # Leave the Jacobian of √(1 + πa²/8) out. Over many items it pushes the peak to steeper curves than the mass has.
+    centred: bool = False
+
+    def _slope(self, u: Array) -> tuple[Array, Array, Array, Array]:
+        slope, times = np.exp(u), self.centred * self.items / self.slopes
+        steep, bend = (slope / self.slope_scale) ** 2, _PROBIT * slope * slope
+        return slope, slope, u - (steep + times * np.log1p(bend)) / 2, 1 - steep - times * bend / (1 + bend)
+
+    def _place_slope(self, slope: Array) -> Array:
+        return real(np.log(slope))
 
 
 def item_parameters(curves: Array) -> Array:

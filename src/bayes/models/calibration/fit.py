@@ -11,6 +11,7 @@ from bayes.distributions.arrays import Array, real
 from bayes.errors import InputError
 from bayes.models.calibration import posterior
 from bayes.models.calibration.answers import Answers
+from bayes.models.calibration.approximation import approximate
 from bayes.models.calibration.coordinates import Coordinates, Plain, WithPriors, item_parameters
 from bayes.models.calibration.marginal import Marginal
 from bayes.models.calibration.peak import Point, find_peak
@@ -21,7 +22,6 @@ from bayes.sampling.summary import Parameters
 
 KINDS = ("discrimination", "difficulty", "guess")
 _FEWEST_ITEMS = {"rasch": 1, "1pl": 2, "2pl": 3, "3pl": 4}  # for which the likelihood has one peak, not a ridge
-_APPROXIMATE_DRAWS = 4000
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,14 @@ def fit_posterior(
     answers: Answers, names: list[str], coordinates: WithPriors, plan: Plan, sampled: bool, level: Fraction
 ) -> Calibration:
     """By the sampler, unless the approximation is found to be as good and `sampled` does not insist."""
-    vectors, labels = None, _names(coordinates, names)
-    if not sampled and posterior.is_large(answers):
-        peak, converged = find_peak(replace(coordinates, centred=True), answers)
-        if converged and (shapes := posterior.accurate_shapes(peak)):
-            vectors = posterior.approximate(peak, coordinates, shapes, _APPROXIMATE_DRAWS, plan.generator())
-    if vectors is None:
+    labels = _names(coordinates, names)
+    if not sampled and (found := approximate(coordinates, answers, plan.generator())):
+        peak, flat = found[0], _reported(found[0].coordinates, found[1])
+        draws, summary = None, replace(Parameters.of_draws(Draws(flat[None], labels), level), diagnostics=None)
+    else:
         peak, _ = find_peak(coordinates, answers)
         draws = posterior.sample(peak, labels, lambda at: _reported(coordinates, at), plan)
         flat, summary = draws.flat, Parameters.of_draws(draws, level)
-    else:
-        flat = _reported(coordinates, vectors)
-        draws, summary = None, replace(Parameters.of_draws(Draws(flat[None], labels), level), diagnostics=None)
     centre = _curves(coordinates, summary.mean)
     # Doubt about the items adds about 1/people to an ability's variance, which for many people is nothing.
     many = len(answers.people) > 100 * answers.items
