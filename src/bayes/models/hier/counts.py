@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from bayes.distributions.arrays import Array, real
-from bayes.distributions.special import gamma_log_kernel, gamma_log_tails
-from bayes.models.hier.family import TAIL, Family
+from bayes.distributions.special import gamma_log_kernel
+from bayes.models.hier.family import TAIL, UNDERFLOW, Family
 from bayes.models.hier.tally import Tally
 
 
@@ -51,7 +52,11 @@ class Counts(Family):
 
     def tails(self, mean: Array, variance: Array, v: Array) -> tuple[Array, Array]:
         shape, u = np.maximum(mean * mean / variance, 1e-100), v - np.log(mean)
-        return np.exp(gamma_log_tails(shape, u)[0]), np.exp(gamma_log_kernel(shape, u))
+        # Large shapes are slow in gammainc, and their cube roots are normal to within 2e-6 (Wilson and Hilferty).
+        below = special.ndtr(3 * np.sqrt(shape) * (np.expm1(u / 3) + 1 / (9 * shape)))
+        x, density, small = shape * np.exp(u), np.exp(gamma_log_kernel(shape, u)), shape < 3000
+        below[small] = special.gammainc(shape[small], x[small])
+        return np.where(x > UNDERFLOW, below, density / shape), density
 
     def replicate(self, size: Array, rng: np.random.Generator) -> Array:
         return real(rng.poisson(size * self.pooled) / size)

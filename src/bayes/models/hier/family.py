@@ -15,6 +15,7 @@ import numpy as np
 from bayes.distributions.arrays import Array, real
 
 TAIL = 50.0  # in s. The prior's tail falls only as exp(−s/2), however the data lie.
+UNDERFLOW = 1e-290  # a θ below this has lost digits, and its tail is its density over its shape
 
 
 @dataclass(frozen=True)

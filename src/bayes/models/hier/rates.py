@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from bayes.distributions.arrays import Array, real
-from bayes.distributions.special import LOG_2PI, beta_log_kernel, beta_log_tails
-from bayes.models.hier.family import TAIL, Family
+from bayes.distributions.special import LOG_2PI, beta_log_kernel, beta_point
+from bayes.models.hier.family import TAIL, UNDERFLOW, Family
 from bayes.models.hier.tally import Tally
 
 
@@ -54,9 +54,16 @@ class Rates(Family):
         z += (1 / a - 1 / b) / sd * (z * z + 2) / 6
         below, density = special.ndtr(z), np.exp(-(z * z + LOG_2PI) / 2) / sd
         small = np.minimum(a, b) < 3000
-        shapes = a[small], b[small], u[small]
-        below[small], density[small] = np.exp(beta_log_tails(*shapes)[0]), np.exp(beta_log_kernel(*shapes))
+        below[small], density[small] = _beta_tails(a[small], b[small], u[small])
         return below, density
 
     def replicate(self, size: Array, rng: np.random.Generator) -> Array:
         return real(rng.binomial(size.astype(np.int64), self.pooled) / size)
+
+
+def _beta_tails(a: Array, b: Array, u: Array) -> tuple[Array, Array]:
+    """The CDF and the density of u. A mixture needs only absolute accuracy, at a fifth of `beta_log_tails`'s cost."""
+    (x, y), density = beta_point(a, b, u), np.exp(beta_log_kernel(a, b, u))
+    a, b, nearer = np.where(x < y, a, b), np.where(x < y, b, a), np.minimum(x, y)
+    tail = np.where(nearer > UNDERFLOW, special.betainc(a, b, nearer), density / a)
+    return np.where(x < y, tail, 1 - tail), density
