@@ -99,6 +99,13 @@ def test_a_small_posterior_agrees_with_weighted_draws_from_the_prior():
     assert (abs(fit.estimates[:2] - expected) < 0.2 * fit.sds[:2]).all()
 
 
+def test_tight_priors_hold_even_an_item_that_all_get_right(bayes):
+    table = simulate(30, 4)[0]
+    table[:, 0] = 1
+    result = bayes.json("irt-fit --discrimination-prior 0.1 --difficulty-prior 0.1", text(table))
+    assert item_values(result, "_sd")[1] == pytest.approx(0.1, rel=0.1)
+
+
 @pytest.mark.parametrize(("people", "items", "model"), [(750, 18, "2pl"), (400, 30, "1pl")])
 def test_the_approximation_agrees_with_the_sampler_even_for_odd_items(people, items, model):
     table = simulate(people, items)[0]

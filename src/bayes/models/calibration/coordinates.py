@@ -141,7 +141,8 @@ class WithPriors(Coordinates):
     def place(self, curves: Array) -> Array:
         slope, intercept, guess = curves
         slope = np.maximum(slope, 0.2)
-        share = guess + (1 - guess) * special.expit(intercept / slope * self._stretch(slope))
+        known = (intercept / slope * self._stretch(slope)).clip(-8, 8)  # a tight prior on b stretches it far
+        share = guess + (1 - guess) * special.expit(known)
         return self.join(self._place_slope(slope), special.logit(share), special.logit(guess / share))
 
     def unfold(self, at: Array) -> Unfolded:
