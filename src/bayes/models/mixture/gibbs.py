@@ -19,6 +19,7 @@ from bayes.selection.waic import Waic
 
 _BLOCK_CELLS = 200_000
 _NEAR_DRAWS = 100
+_HEAVY_TAILS = 3  # a df below which components overlap however far apart they are
 _MANY_POINTS = 3000  # from which sweeps cost enough to look early for convergence, as they do with jumps
 _MOST_CELLS = 10**9  # draws × points
 _MOST_JUMPS = 40_000
@@ -144,7 +145,8 @@ def sample_mixture(x: Array, peak: Components, df: float | None, plan: Plan) -> 
     start = replace(peak, means=(peak.means - centre) / unit, variances=peak.variances / unit**2)
     chains = _Chains((x - centre) / unit, start, df is None, plan)
     warmup, method = plan.warmup_or(200), "Gibbs sampling"
-    if (chart := Chart.about(start, df)).merges:
+    chart = Chart.about(start, df)
+    if chart.merges or (peak.df < _HEAVY_TAILS and k <= 3):
         chains.add_jumps(chart)
         warmup, method = plan.warmup_or(20), "Gibbs sampling with Metropolis jumps"
     slow = chains.jumps is not None or len(x) >= _MANY_POINTS

@@ -38,7 +38,7 @@ class Jumps:
         if self.bells:
             at = np.vstack([self.chart.place(state), self.bells.draw(_FAR_TRIES * len(typical), self.rng)])
             state = self._pick(at, self.bells.log_density(at), typical)
-        if self.share < _GOOD_SHARE:
+        if self.share < _GOOD_SHARE and self.chart.merges:
             state = self._pick(self._redivided(self.chart.place(state)), real(0), typical)
         return state
 
