@@ -6,7 +6,7 @@ import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array
-from bayes.sampling.tempering import _Bells as Bells
+from bayes.sampling.bells import Bells
 
 _DRAWN, _FITTED = 3000, 1500  # points in a round
 _POOLED = 3  # the latest rounds, whose points are weighed together
