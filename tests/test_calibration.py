@@ -229,3 +229,10 @@ def test_the_next_item_has_the_most_information_at_the_eap(bayes):
 )
 def test_refusals(bayes, line, table, said):
     assert said in bayes.refusal(line, table)
+
+
+def test_a_level_adds_the_intervals_to_the_text(bayes):
+    table = text(simulate(200, 4)[0])
+    low = bayes.json("irt-fit --method mml --level 0.9", table)["parameters"][0]["eti"][0]
+    assert f"[{low:#.4g}, " in bayes.text("irt-fit --method mml --level 0.9", table)
+    assert "equal-tailed" not in bayes.text("irt-fit --method mml", table)

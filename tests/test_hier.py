@@ -180,3 +180,9 @@ def test_the_text_has_the_plate_and_both_plots(bayes):
 )
 def test_refusals(bayes, line, table, said):
     assert said in bayes.refusal(f"hier {line}", table)
+
+
+@pytest.mark.parametrize("spread", ["sd=5", "var=25", "precision=0.04"])
+def test_the_prior_on_mu_takes_its_spread_by_name(bayes, spread):
+    line = "hier --estimate 1 2 4 7 --se 1 1 2 2 --mu-prior 0"
+    assert bayes.json(f"{line} {spread}")["parameters"] == bayes.json(f"{line} 5")["parameters"]

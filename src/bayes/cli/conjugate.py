@@ -1,12 +1,11 @@
 """What every conjugate command does once it has its model, priors and observations."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
+from bayes.cli.flags import Value, Values
 from bayes.cli.homework import Homework
-from bayes.cli.observe import Value
 from bayes.cli.priors import Priors
 from bayes.cli.questions import QuestionFlags
 from bayes.errors import InputError
@@ -31,9 +30,7 @@ Of = Annotated[
 class InquiryFlags(QuestionFlags):
     homework: Homework = Homework()  # noqa: RUF009 (frozen)
     predict: Annotated[Value, flags.number(POSITIVE, "Turn the questions to the next N observations.", "N")] = None
-    null: Annotated[
-        list[Fraction] | None, flags.numbers(REAL, "The Bayes factor for this value against the prior.", "X…")
-    ] = None
+    null: Annotated[Values, flags.numbers(REAL, "The Bayes factor for this value against the prior.", "X…")] = None
 
 
 @dataclass(frozen=True)

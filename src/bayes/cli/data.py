@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
+from bayes.cli.flags import Value, Values
 from bayes.cli.tables import Column, Dialect, File
 from bayes.errors import InputError
-from bayes.inputs.numbers import Domain
+from bayes.inputs.numbers import REAL, SIZE, Domain
 
 if TYPE_CHECKING:
     from bayes.conjugate.statistics import Groups
     from bayes.distributions.arrays import Array
     from bayes.inputs.cells import Field
+    from bayes.inputs.held import Rows
     from bayes.inputs.labels import Labels
     from bayes.inputs.observations import Data, Observed, Reduce
     from bayes.inputs.table import Table
+
+Size = Annotated[Value, flags.number(SIZE, "How many observations there are.", "N")]
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Source:
         self,
         domain: Domain,
         reduce: "Callable[[Array, Groups], Data]",
-        values: list[Fraction] | None,
+        values: Values,
         summary: "Callable[[], Data]",
         **summary_flags: Any,
     ) -> "Observed[Data]":
@@ -88,6 +91,21 @@ class Source:
         if flags.present(**summary_flags):
             return self.summarised(summary())
         return self.listed([np.array(values or [], dtype=object)], reduce_batch)
+
+    def points(self, path: str | None, typed: Values, most: int) -> "Rows":
+        """Numbers held in memory, from --data or one column."""
+        import numpy as np
+
+        from bayes.distributions.arrays import real
+        from bayes.inputs.cells import Batch, Field
+        from bayes.inputs.held import Rows, complete_rows
+
+        if path is not None:
+            with self.dialect.open(path, [self.column], one_list=True) as table:
+                return complete_rows(table, [Field(table.choose(self.column), REAL)], most)
+        if typed is None:
+            raise InputError("There are no data. Give --data, a FILE or a pipe.")
+        return Rows(Batch([real(typed)], range(1, len(typed) + 1)), np.ones(len(typed), bool), "--data")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import Annotated, Any
 
 from bayes.cli import flags
-from bayes.cli.observe import Value, precision_of, spread_kind
+from bayes.cli.flags import Value
+from bayes.cli.measurements import precision_of, spread_kind
 from bayes.cli.priors import SPREAD, MomentFlags, Priors, PriorWords, prior_flag
 from bayes.errors import InputError
 from bayes.inputs.numbers import (

@@ -8,6 +8,9 @@ from typing import Annotated, Any
 from bayes.errors import InputError
 from bayes.inputs.numbers import Domain, continues_numbers, quote, split_names, split_numbers
 
+Value = Fraction | None  # of a flag that may be left out
+Values = list[Fraction] | None
+
 # Books have several names for one model, and each choice answers to them all.
 _OTHER_NAMES = {
     "bernoulli": ("binomial", "beta", "coin"),

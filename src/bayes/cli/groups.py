@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bayes.cli import flags
 from bayes.cli.data import together
-from bayes.cli.observe import SuccessLabel
+from bayes.cli.flags import Values
 from bayes.cli.tables import Dialect, File, column_flag
+from bayes.cli.trials import SuccessLabel
 from bayes.errors import InputError
 from bayes.inputs.labels import Outcomes
 from bayes.inputs.numbers import COUNT, REAL, Domain, quote
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
     from bayes.inputs.table import Table
 
-Values = list[Fraction] | None
 Kind = Literal["rates", "counts", "estimates"]
 MOST_ROWS = 10**7
 SPREAD = Domain("a number from 1e-30 to 1e30", Fraction(1, 10**30), 10**30)
@@ -123,7 +123,7 @@ class Columns:
         from bayes.distributions.arrays import real
         from bayes.inputs.cells import Field
         from bayes.inputs.grouping import MOST_GROUPS, Grouping, group_warnings
-        from bayes.inputs.observations import complete_rows
+        from bayes.inputs.held import complete_rows, data_note
 
         kind, _, _ = _choose(
             {
@@ -167,7 +167,8 @@ class Columns:
                 column = table.describe(grouping.fields[0].columns[0])
                 warnings = (f"Each row is a group, though names repeat in {column}. Give it to --by to add those up.",)
             names = [f"group {number}" for number in range(1, count + 1)]
-        return Given(kind, first, second, names, rows.data, rows.echo, warnings)
+        echo = data_note(f"{count} rows", rows.missing, rows.source)
+        return Given(kind, first, second, names, rows.data, echo, warnings)
 
 
 def _name_column(table: "Table", taken: list[int]) -> list[int]:

@@ -5,8 +5,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
-from bayes.cli.data import Source, together
-from bayes.cli.observe import EventFlags, SampleFlags, Size, SpreadFlags, TrialFlags, Value, observe_outcomes
+from bayes.cli.data import Size, Source, together
+from bayes.cli.events import EventFlags
+from bayes.cli.flags import Value, Values
+from bayes.cli.measurements import SampleFlags, SpreadFlags
+from bayes.cli.trials import TrialFlags, observe_outcomes
 from bayes.errors import InputError
 from bayes.inputs.labels import TEST, Names, Outcomes
 from bayes.inputs.numbers import (
@@ -25,7 +28,6 @@ if TYPE_CHECKING:
     from bayes.models.rule import Likelihoods
     from bayes.tutor.likelihoods import Origin
 
-Values = list[Fraction] | None
 MOST_HYPOTHESES = 10**7
 
 

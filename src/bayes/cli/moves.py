@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.data import together
-from bayes.cli.observe import Value
+from bayes.cli.flags import Value, Values
 from bayes.cli.tables import Dialect
 from bayes.cli.targets import Target
 from bayes.errors import InputError
@@ -15,7 +14,7 @@ from bayes.inputs.numbers import DENSITY, LOG_DENSITY, PROBABILITY, REAL, Domain
 
 if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
-    from bayes.inputs.observations import Rows
+    from bayes.inputs.held import Rows
     from bayes.sampling.acceptance import Moves
 
 MOST_MOVES = 10**7
@@ -25,7 +24,7 @@ _IMPOSSIBLE = "so this move cannot have been proposed. Forward is from the curre
 _UNDEFINED = "so the ratio is 0/0. Start the chain where the density is above 0."
 
 
-Point = list[Fraction] | None
+Point = Values
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class MoveFlags:
     def listed(self, target: Target | None, dialect: Dialect, path: str) -> "tuple[Moves, Rows]":
         import numpy as np
 
-        from bayes.inputs.observations import named_rows
+        from bayes.inputs.held import named_rows
 
         if target is not None and len(target.expression.variables) > 1:
             raise InputError(f"{target.flag} has several variables, and a table's points have one. Give them in flags.")

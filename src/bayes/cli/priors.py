@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
-from bayes.cli.observe import Value, precision_of
+from bayes.cli.flags import Value, Values
+from bayes.cli.measurements import precision_of
 from bayes.errors import InputError
 from bayes.inputs.numbers import (
     FRACTION,
@@ -55,25 +56,27 @@ class PriorWords:
     bare: list[str]
     named: dict[str, str]
     typed: str
+    flag: str
 
     @classmethod
-    def of(cls, words: list[str]) -> "PriorWords":
+    def of(cls, words: list[str], flag: str = "--prior") -> "PriorWords":
         typed = " ".join(words)
         pieces = re.sub(r",(?=[A-Za-z]+=)", " ", typed).split()
         bare = [piece for piece in pieces if "=" not in piece]
         named = dict(piece.rstrip(",").lower().split("=", 1) for piece in pieces if "=" in piece)
         if len(bare) + len(named) < len(pieces):
-            raise InputError(f"--prior: {quote(typed)} names a value twice. Give it once.")
-        return cls(bare, named, typed)
+            raise InputError(f"{flag}: {quote(typed)} names a value twice. Give it once.")
+        return cls(bare, named, typed, flag)
 
     def read(self, shape: str, *domains: Domain, named: Mapping[str, Domain] | None = None) -> list[Any]:
         """A bare number for each domain, followed by each of the `named` values, of which just one is given."""
-        bare, named = split_numbers(self.bare, "--prior"), named or {}
+        bare, named = split_numbers(self.bare, self.flag), named or {}
         if len(bare) != len(domains) or len(self.named) != bool(named) or not self.named.keys() <= named.keys():
-            raise InputError(f"--prior: {quote(self.typed)} is no prior here. Give {shape}, or uniform or jeffreys.")
-        values = [domain.read(word, "--prior") for domain, word in zip(domains, bare, strict=True)]
+            keywords = ", or uniform or jeffreys" * (self.flag == "--prior")
+            raise InputError(f"{self.flag}: {quote(self.typed)} is no prior here. Give {shape}{keywords}.")
+        values = [domain.read(word, self.flag) for domain, word in zip(domains, bare, strict=True)]
         return values + [
-            domain.read(self.named[name], f"--prior {name}") if name in self.named else None
+            domain.read(self.named[name], f"{self.flag} {name}") if name in self.named else None
             for name, domain in named.items()
         ]
 
@@ -83,9 +86,7 @@ class PriorFlags:
     """A family's subclass declares --prior, with its own help, and adds its own ways."""
 
     prior: Annotated[list[list[str]] | None, prior_flag("", "X…")] = None
-    prior_weights: Annotated[
-        list[Fraction] | None, flags.numbers(POSITIVE, "Mix the priors in these proportions.", "W…")
-    ] = None
+    prior_weights: Annotated[Values, flags.numbers(POSITIVE, "Mix the priors in these proportions.", "W…")] = None
     prior_from: Annotated[
         Saved | None,
         flags.Flag("The posterior in an earlier run's JSON.", "FILE", lambda words, name: load_saved(words[0])),
@@ -153,7 +154,7 @@ class MomentFlags(PriorFlags):
     prior_var: Annotated[Value, flags.number(POSITIVE, "Its variance.", "V")] = None
     prior_precision: Annotated[Value, flags.number(POSITIVE, "Its precision.", "T")] = None
     prior_quantiles: Annotated[
-        list[Fraction] | None,
+        Values,
         flags.numbers(REAL, "The prior has P1 of its mass below X1, and P2 below X2.", "P1 X1 P2 X2"),
     ] = None
 

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.data import GroupedSource, Source
-from bayes.cli.observe import EventFlags, SampleFlags, TrialColumns, TrialFlags
+from bayes.cli.events import EventFlags
+from bayes.cli.flags import Values
+from bayes.cli.measurements import SampleFlags
 from bayes.cli.tables import column_flag
+from bayes.cli.trials import TrialColumns, TrialFlags
 from bayes.errors import InputError
 from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE, REAL, SIZE
 
@@ -17,7 +20,6 @@ if TYPE_CHECKING:
     from bayes.conjugate.statistics import Counts, Moments, Trials
     from bayes.inputs.observations import Data, Observed
 
-Values = list[Fraction] | None
 Names = Annotated[list[str] | None, flags.names("A name for each; A, B, C… by default.")]
 Sizes = Annotated[Values, flags.numbers(SIZE, "How many counts or values each has.", "N…")]
 

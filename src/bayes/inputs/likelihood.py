@@ -10,8 +10,8 @@ from bayes.distributions.arrays import Array, real
 from bayes.errors import InputError
 from bayes.inputs.cells import Field
 from bayes.inputs.expression import CONSTANTS, Expression, Values
+from bayes.inputs.held import Rows, complete_rows
 from bayes.inputs.numbers import REAL
-from bayes.inputs.observations import Rows, complete_rows
 from bayes.inputs.table import Table
 
 MOST_ROWS = 2 * 10**6

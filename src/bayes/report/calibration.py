@@ -30,7 +30,7 @@ def ability_columns(fit: Calibration, sheet: Sheet) -> dict[str, Any]:
     return who | {"ability": mean, "ability_sd": sd, "right": right, "answered": right + sheet.wrong.sum(axis=1)}
 
 
-def calibration_answer(fit: Calibration, sheet: Sheet) -> Answer:
+def calibration_answer(fit: Calibration, sheet: Sheet, intervals: bool) -> Answer:
     answers, coordinates = fit.answers, fit.peak.coordinates
     answered = answers.totals.sum(axis=0)
     people, missing = len(answers.people), int(sheet.right.size - answered.sum())
@@ -64,6 +64,8 @@ def calibration_answer(fit: Calibration, sheet: Sheet) -> Answer:
         what = f"Bayesian {model}" if isinstance(coordinates, WithPriors) else f"{model} by marginal maximum likelihood"
         yield Heading(f"{what}: {answers.items} items, {style.count(people, 'person', 'people')}")
         yield _items_table(fit, style)
+        if intervals:
+            yield report.parameter_table(fit.parameters, style)
         if people <= _SHOWN_PEOPLE:
             yield _people_table(ability_columns(fit, sheet), style)
         if style.pictures:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from bayes.distributions.arrays import Array, real
-from bayes.inputs.observations import Rows
+from bayes.inputs.held import Rows
 from bayes.models.gp.fit import MOST_DENSE, Fit
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Heading, Note, Plot, Series, Table

@@ -111,6 +111,7 @@ def _blocks(fit: Hierarchy, names: list[str], echo: str, seed: int, style: Style
     if style.pictures:
         yield _shrinkage_plot(fit)
         yield _dispersion_plot(family, seed)
+    yield Formula([*_model(family), _hyperprior(family, style)])
     verdict = "differ by more than chance" if check.p_value < 0.05 else "differ no more than chance would explain"
     strength = (
         "β, the prior's worth in exposure" if isinstance(family, Counts) else "(α + β), the prior's worth in trials"
@@ -119,9 +120,8 @@ def _blocks(fit: Hierarchy, names: list[str], echo: str, seed: int, style: Style
         [
             f"Overdispersion: chi-square/df = {style.number(check.ratio)} on {check.df} df "
             f"({f'p ≈ {check.p_value:.2g}' if check.p_value > 1e-9 else 'p < 1e-9'}), so the groups {verdict}.",
-            f"Model: {', '.join(_model(family))}; {_hyperprior(family, style)}. By quadrature.",
             *[f"mean is the population's, and log_strength is log {strength}."] * (not isinstance(family, Estimates)),
-            "Shrinkage is the weight that a group gives to the population's mean.",
+            "Shrinkage is the weight that a group gives to the population's mean. All is by quadrature.",
             *filter(None, [echo]),
         ]
     )

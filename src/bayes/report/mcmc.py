@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayes.distributions.arrays import Array
-from bayes.inputs.observations import Rows
+from bayes.inputs.held import Rows
 from bayes.report.answer import Answer
 from bayes.report.blocks import Block, Formula, Heading, Note, Step, Table
 from bayes.report.parameters import (

@@ -5,7 +5,7 @@ from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import require_proper
 from bayes.cli.data import GroupedSource
 from bayes.cli.family_priors import BetaPriorFlags, GammaPriorFlags, NormalPriorFlags
-from bayes.cli.observe import SpreadFlags
+from bayes.cli.measurements import SpreadFlags
 from bayes.cli.priors import continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.variants import EventLists, Names, SampleLists, Sizes, TrialLists

@@ -8,9 +8,9 @@ from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import require_proper
 from bayes.cli.data import GroupedSource
 from bayes.cli.family_priors import BetaPriorFlags
-from bayes.cli.observe import observe_outcomes
 from bayes.cli.priors import continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
+from bayes.cli.trials import observe_outcomes
 from bayes.cli.variants import TrialLists
 from bayes.errors import InputError
 from bayes.inputs.labels import Outcomes, case_warnings

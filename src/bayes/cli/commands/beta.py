@@ -5,7 +5,7 @@ from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
 from bayes.cli.data import ConjugateSource
 from bayes.cli.family_priors import BetaPriorFlags
-from bayes.cli.observe import TrialFlags
+from bayes.cli.trials import TrialFlags
 from bayes.inputs.numbers import PROBABILITY
 
 if TYPE_CHECKING:

@@ -1,14 +1,14 @@
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import Source
-from bayes.cli.observe import SuccessLabel
+from bayes.cli.flags import Values
 from bayes.cli.priors import PriorWords, continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik
 from bayes.cli.tables import column_flag
+from bayes.cli.trials import SuccessLabel
 from bayes.errors import InputError
 from bayes.inputs.labels import Outcomes
 from bayes.inputs.numbers import BINARY, COUNT, POSITIVE, REAL, SHAPE, quote, split_numbers
@@ -64,9 +64,7 @@ def _families(family: str, series: "TimeSeries", prior: list[str] | None) -> lis
     return ["poisson", "negbin"] if counts else ["normal"]
 
 
-def _read(
-    source: Source, time_column: str | None, data: list[Fraction] | None, family: str, label: str | None
-) -> "ReadSeries":
+def _read(source: Source, time_column: str | None, data: Values, family: str, label: str | None) -> "ReadSeries":
     from bayes.distributions.arrays import real
     from bayes.inputs.series import ReadSeries, read_series
 
@@ -107,7 +105,7 @@ def changepoint(
     sampling: Sampling,
     time_column: Annotated[str | None, column_flag("The times, as numbers or dates; else rows count from 1.")] = None,
     success_label: SuccessLabel = None,
-    data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The series.")] = None,
+    data: Annotated[Values, flags.numbers(REAL, "The series.")] = None,
     changes: Annotated[int | None, flags.whole(0, 50, "How many changes there are.").under("Model")] = None,
     max_changes: Annotated[
         int | None, flags.whole(0, 50, "Or the most to try; 3, or more if need be.").under("Model")

@@ -6,6 +6,7 @@ from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
 from bayes.cli.data import ConjugateSource, typed_flags, whole_if_few
+from bayes.cli.flags import Values
 from bayes.cli.priors import PriorFlags, Priors, PriorWords, prior_flag
 from bayes.cli.tables import column_flag
 from bayes.errors import InputError
@@ -122,7 +123,7 @@ def dirichlet(
     prior: DirichletPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    counts: Annotated[list[Fraction] | None, flags.numbers(COUNT, "How often each category was seen.", "N…")] = None,
+    counts: Annotated[Values, flags.numbers(COUNT, "How often each category was seen.", "N…")] = None,
     data: Annotated[list[str] | None, flags.words("The categories seen, in order.", "LABEL…")] = None,
     names: Annotated[list[str] | None, flags.names("All the categories, in the prior's order.")] = None,
     count_column: Annotated[str | None, column_flag("How often each row's category was seen.")] = None,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.observe import SpreadFlags
+from bayes.cli.measurements import SpreadFlags
 from bayes.cli.questions import QuestionFlags
 from bayes.errors import InputError
 from bayes.inputs.numbers import COUNT, LARGEST_COUNT, POSITIVE, PROBABILITY, REAL, SHAPE, Domain, quote, split_numbers

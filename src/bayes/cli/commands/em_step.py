@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import Source
+from bayes.cli.flags import Values
 from bayes.cli.homework import Homework
-from bayes.cli.observe import precision_of, spread_kind
+from bayes.cli.measurements import precision_of, spread_kind
 from bayes.errors import InputError
 from bayes.inputs.numbers import POSITIVE, REAL
 
 if TYPE_CHECKING:
     from bayes.report.answer import Answer
 
-Values = list[Fraction] | None
 MOST_CELLS = 10**8  # points × components
 _LISTED_FROM_A_TABLE = 1000
 
@@ -40,8 +40,6 @@ def em_step(
     import numpy as np
 
     from bayes.distributions.arrays import real
-    from bayes.inputs.cells import Field
-    from bayes.inputs.observations import complete_rows
     from bayes.models.em import Components, take_steps
     from bayes.report.em import em_answer
     from bayes.tutor.em import em_tutor
@@ -61,19 +59,13 @@ def em_step(
         if weights and sum(weights) == 1
         else ["The weights were divided by their sum." if weights else "The weights start equal, the default."]
     )
-    if (path := source.path(flags.present(data=data))) is not None:
-        with source.dialect.open(path, [source.column], one_list=True) as table:
-            rows = complete_rows(table, [Field(table.choose(source.column), REAL)], MOST_CELLS // len(means))
-        x, listed, echoed = real(rows.batch.columns[0]), _LISTED_FROM_A_TABLE, rows.data
-        notes.append(rows.echo)
-    elif data is not None:
-        x, listed, echoed = real(data), len(data), {"n": len(data), "missing": 0}
-    else:
-        raise InputError("There are no data. Give --data, a FILE or a pipe.")
+    rows = source.points(source.path(flags.present(data=data)), data, MOST_CELLS // len(means))
+    x, listed = real(rows.batch.columns[0]), len(data) if data else _LISTED_FROM_A_TABLE
+    notes += [] if data else [rows.echo]
     taken = take_steps(x, start, steps)
     if not np.isfinite(taken.log_likelihoods[0]):
         raise InputError(
             "A point is over 1e154 sds from every component. Give --means nearer the data, or wider spreads."
         )
     typed = spread_kind(sds, vars, precisions) or ""
-    return homework.added(em_answer(taken, listed, notes, echoed), lambda: em_tutor(taken, steps, typed, listed))
+    return homework.added(em_answer(taken, listed, notes, rows.data), lambda: em_tutor(taken, steps, typed, listed))

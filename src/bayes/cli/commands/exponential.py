@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import ConjugateSource, together
+from bayes.cli.data import ConjugateSource, Size, together
 from bayes.cli.family_priors import GammaPriorFlags
-from bayes.cli.observe import Size, Value
+from bayes.cli.flags import Value, Values
 from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, Domain
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def exponential(
     prior: GammaPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    data: Annotated[list[Fraction] | None, flags.numbers(NON_NEGATIVE, "The waiting times.")] = None,
+    data: Annotated[Values, flags.numbers(NON_NEGATIVE, "The waiting times.")] = None,
     total: Annotated[Value, flags.number(NON_NEGATIVE, "Their sum, with --n.", "S")] = None,
     n: Size = None,
 ) -> "Answer":

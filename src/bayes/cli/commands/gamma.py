@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, Of, answer
-from bayes.cli.data import ConjugateSource, together
+from bayes.cli.data import ConjugateSource, Size, together
 from bayes.cli.family_priors import GammaPriorFlags
-from bayes.cli.observe import Size, Value
+from bayes.cli.flags import Value, Values
 from bayes.errors import InputError
 from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, REAL
 
@@ -20,7 +20,7 @@ def gamma(
     asked: InquiryFlags,
     source: ConjugateSource,
     mean: Annotated[Value, flags.number(REAL, "The known mean.", "M")] = None,
-    data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The values.")] = None,
+    data: Annotated[Values, flags.numbers(REAL, "The values.")] = None,
     n: Size = None,
     sum_squares: Annotated[Value, flags.number(NON_NEGATIVE, "Σ(x − M)², with --n.", "S")] = None,
     of: Of = None,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
+from bayes.cli.flags import Values
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.tables import Dialect, File, column_flag
 from bayes.errors import InputError
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from bayes.models.gp.kernel import Kernel
     from bayes.report.answer import Answer
 
-Values = list[Fraction] | None
 KINDS = ("rbf", "matern12", "matern32", "matern52", "periodic")
 MOST_ROWS, MOST_INPUTS, MOST_TERMS, MOST_INDUCING = 2_000_000, 30, 6, 4000
 
@@ -129,7 +129,7 @@ def gp(
 
     from bayes.distributions.arrays import real
     from bayes.inputs.cells import Field
-    from bayes.inputs.observations import complete_rows
+    from bayes.inputs.held import complete_rows
     from bayes.inputs.spread import require_spread
     from bayes.models.gp.fit import fit
     from bayes.report.gp import Regression

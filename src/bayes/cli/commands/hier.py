@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
-from bayes.cli.groups import SPREAD, Columns, Lists, Values
+from bayes.cli.groups import SPREAD, Columns, Lists
 from bayes.cli.homework import Explain
+from bayes.cli.measurements import precision_of
+from bayes.cli.priors import PriorWords, continues_prior
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.tables import Dialect
 from bayes.errors import InputError
@@ -27,7 +29,8 @@ def hier(
     columns: Columns,
     dialect: Dialect,
     mu_prior: Annotated[
-        Values, flags.numbers(REAL, "For estimates: a normal prior on μ; flat by default.", "MEAN SD").under("Prior")
+        list[str] | None,
+        flags.words("For estimates: a normal prior on μ; flat by default.", "MEAN SD", continues_prior).under("Prior"),
     ] = None,
     tau_prior: Annotated[
         Fraction | None, flags.number(SPREAD, "A half-Cauchy prior on τ; flat by default.", "SCALE").under("Prior")
@@ -56,10 +59,19 @@ def hier(
     given = lists.read() if path is None else columns.read(path, dialect)
     family: Family
     if given.kind == "estimates":
-        mu = (float(mu_prior[0]), float(SPREAD.require(mu_prior[1], "--mu-prior's sd"))) if mu_prior else (0, math.inf)
+        mu = _mean_and_sd(PriorWords.of(mu_prior, "--mu-prior")) if mu_prior else (0, math.inf)
         family = Estimates(given.first, given.second**-2, mu, float(tau_prior or math.inf))
     else:
         flags.refuse("is for estimates with standard errors. Leave it out.", mu_prior=mu_prior, tau_prior=tau_prior)
         family = (Rates if given.kind == "rates" else Counts)(given.first, given.second)
     fit = Hierarchy.of(family, level)
     return hier_answer(fit, given.names, given.echo, given.data, explain, list(given.warnings), seed)
+
+
+def _mean_and_sd(words: PriorWords) -> tuple[float, float]:
+    shape = "MEAN SD, or MEAN with sd=S, var=V or precision=T"
+    if not words.named:
+        mean, sd = words.read(shape, REAL, SPREAD)
+        return float(mean), float(sd)
+    mean, *spread = words.read(shape, REAL, named=dict.fromkeys(("sd", "var", "precision"), SPREAD))
+    return float(mean), float(precision_of(*spread) or 0) ** -0.5

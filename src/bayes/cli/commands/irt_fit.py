@@ -62,7 +62,7 @@ def irt_fit(
     from bayes.report.calibration import ability_columns, calibration_answer
 
     if method == "mml":
-        reason = "is for the Bayesian fit. Leave out one of it and --method mml."
+        reason = "is for the Bayesian fit. Leave it out, or use --method bayes."
         sampling.refuse(reason)
         flags.refuse(
             reason,
@@ -93,4 +93,4 @@ def irt_fit(
             saved.loglik(fit.draws, len(answers.people), fit.pointwise)
         if abilities:
             abilities.write_columns(ability_columns(fit, sheet))
-        return calibration_answer(fit, sheet)
+        return calibration_answer(fit, sheet, intervals=level is not USUAL_LEVEL)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.commands.irt_prob import DOMAINS
-from bayes.cli.observe import Value
+from bayes.cli.flags import Value
 from bayes.cli.tables import Dialect
 from bayes.errors import InputError
 from bayes.inputs.numbers import BINARY, quote
@@ -37,8 +37,8 @@ def irt_next(
 
     from bayes.distributions.arrays import real
     from bayes.inputs.cells import Field
+    from bayes.inputs.held import complete_rows, named_fields
     from bayes.inputs.labels import Names
-    from bayes.inputs.observations import complete_rows, named_fields
     from bayes.models.irt import Items, estimate_ability
     from bayes.report.adaptive import next_answer
 

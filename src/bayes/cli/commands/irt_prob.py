@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
+from bayes.cli.flags import Value, Values
 from bayes.cli.homework import Homework
-from bayes.cli.observe import Value
 from bayes.cli.tables import Dialect, File
 from bayes.errors import InputError
 from bayes.inputs.numbers import BINARY, Domain
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from bayes.distributions.arrays import Array
     from bayes.report.answer import Answer
 
-Values = list[Fraction] | None
 MOST_ROWS = 10**7
 _SCALE = Domain("a number from -1e6 to 1e6", -(10**6), 10**6)
 DOMAINS = {
@@ -53,7 +52,7 @@ def irt_prob(
     import numpy as np
 
     from bayes.distributions.arrays import numbers
-    from bayes.inputs.observations import named_rows
+    from bayes.inputs.held import named_rows
     from bayes.models.irt import Items, estimate_ability
     from bayes.report.irt import ability_answer, chances_answer
     from bayes.tutor.irt import ability_tutor, chances_tutor

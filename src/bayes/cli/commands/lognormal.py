@@ -1,14 +1,14 @@
 from dataclasses import replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.commands.normal import normal_family
 from bayes.cli.conjugate import InquiryFlags, Of, answer
-from bayes.cli.data import ConjugateSource
+from bayes.cli.data import ConjugateSource, Size
 from bayes.cli.family_priors import NormalPriorFlags
-from bayes.cli.observe import SampleFlags, Size, SpreadFlags
+from bayes.cli.flags import Values
+from bayes.cli.measurements import SampleFlags, SpreadFlags
 from bayes.inputs.numbers import POSITIVE
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def lognormal(
     prior: NormalPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    data: Annotated[list[Fraction] | None, flags.numbers(POSITIVE, "The values themselves, not their logs.")] = None,
+    data: Annotated[Values, flags.numbers(POSITIVE, "The values themselves, not their logs.")] = None,
     n: Size = None,
     of: Of = None,
 ) -> "Answer":

@@ -2,8 +2,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
+from bayes.cli.flags import Value
 from bayes.cli.homework import Explain
-from bayes.cli.observe import Value
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik
 from bayes.cli.tables import Dialect, File

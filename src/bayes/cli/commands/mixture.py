@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.data import Source
+from bayes.cli.flags import Values
 from bayes.cli.questions import USUAL_LEVEL, Level
 from bayes.cli.sampling import Sampling, SaveLoglik
 from bayes.cli.saving import saving
@@ -29,7 +30,7 @@ _DF = Domain("a number from 1 to 1000", 1, 1000)
 def mixture(
     source: Source,
     sampling: Sampling,
-    data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The points.")] = None,
+    data: Annotated[Values, flags.numbers(REAL, "The points.")] = None,
     components: Annotated[int | None, flags.whole(1, MOST_COMPONENTS, "How many to fit.").under("Model")] = None,
     max_components: Annotated[
         int | None, flags.whole(1, MOST_COMPONENTS, "Or choose by BIC, up to N; 5 by default.").under("Model")
@@ -50,8 +51,6 @@ def mixture(
     import numpy as np
 
     from bayes.distributions.arrays import real
-    from bayes.inputs.cells import Field
-    from bayes.inputs.observations import complete_rows
     from bayes.models.mixture.choice import choose
     from bayes.models.mixture.gibbs import sample_mixture
     from bayes.models.mixture.points import Points
@@ -67,15 +66,8 @@ def mixture(
     freedom = math.inf if family == "normal" else float(df) if df else None
     path = source.path(flags.present(data=data))
     with saving(save_labels, "--save-labels", [path]) as labels, sampling.saving([path], save_loglik) as saved:
-        if path is not None:
-            with source.dialect.open(path, [source.column], one_list=True) as table:
-                rows = complete_rows(table, [Field(table.choose(source.column), REAL)], MOST_POINTS)
-            x, lines, echo, echoed = real(rows.batch.columns[0]), np.asarray(rows.batch.lines), rows.echo, rows.data
-        elif data is not None:
-            x, lines = real(data), np.arange(1, len(data) + 1)
-            echo, echoed = f"Data: n = {len(x)} from --data.", {"n": len(x), "missing": 0}
-        else:
-            raise InputError("There are no data. Give --data, a FILE or a pipe.")
+        rows = source.points(path, data, MOST_POINTS)
+        x, lines = real(rows.batch.columns[0]), np.asarray(rows.batch.lines)
         if method == "gibbs" and len(x) > MOST_SAMPLED_POINTS:
             raise InputError(
                 f"--method gibbs takes up to {MOST_SAMPLED_POINTS:,} points, and there are {len(x):,}. "
@@ -91,4 +83,4 @@ def mixture(
                 part = slice(start, start + _LABELLED)
                 header, columns = label_columns(sampled or choice, lines[part], x[part])
                 labels.write_matrices(header, *columns)
-        return mixture_answer(choice, sampled, level, echo, echoed)
+        return mixture_answer(choice, sampled, level, rows.echo, rows.data)

@@ -1,12 +1,12 @@
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, Of, answer
-from bayes.cli.data import ConjugateSource
+from bayes.cli.data import ConjugateSource, Size
 from bayes.cli.family_priors import NormalPriorFlags
-from bayes.cli.observe import SampleFlags, Size, SpreadFlags
+from bayes.cli.flags import Values
+from bayes.cli.measurements import SampleFlags, SpreadFlags
 from bayes.cli.priors import Priors
 from bayes.inputs.numbers import REAL
 
@@ -58,7 +58,7 @@ def normal(
     prior: NormalPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    data: Annotated[list[Fraction] | None, flags.numbers(REAL, "The values.")] = None,
+    data: Annotated[Values, flags.numbers(REAL, "The values.")] = None,
     n: Size = None,
     of: Of = None,
 ) -> "Answer":

@@ -26,7 +26,7 @@ def _experiments(dialect: Dialect, path: str | None, names: list[str], y: str | 
     import numpy as np
 
     from bayes.inputs.cells import Field
-    from bayes.inputs.observations import complete_rows
+    from bayes.inputs.held import complete_rows
     from bayes.inputs.table import OnlyHeaderError
 
     none = np.empty((0, len(names) + 1)), y or "y", 0, "There are no experiments yet."

@@ -1,12 +1,12 @@
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import ConjugateSource
+from bayes.cli.data import ConjugateSource, Size
+from bayes.cli.events import EventFlags
 from bayes.cli.family_priors import GammaPriorFlags
-from bayes.cli.observe import EventFlags, Size
+from bayes.cli.flags import Values
 from bayes.inputs.numbers import COUNT, NON_NEGATIVE, POSITIVE
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def poisson(
     prior: GammaPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    data: Annotated[list[Fraction] | None, flags.numbers(COUNT, "The counts.")] = None,
+    data: Annotated[Values, flags.numbers(COUNT, "The counts.")] = None,
     n: Size = None,
 ) -> "Answer":
     """A rate of events, from counts of them.

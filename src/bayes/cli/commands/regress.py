@@ -50,7 +50,10 @@ class Model:
         if self.family != "logistic":
             flags.refuse("is for two outcomes. Add --family logistic.", success_label=self.success_label)
         if self.coef_prior == "flat":
-            flags.refuse("means nothing for a flat prior. Leave out one of them.", coef_scale=self.coef_scale)
+            flags.refuse(
+                "means nothing for a flat prior. Leave it out, or choose another --coef-prior.",
+                coef_scale=self.coef_scale,
+            )
         from bayes.inputs.regression import Request
 
         impute = self.missing == "impute"

@@ -1,12 +1,11 @@
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
 from bayes.cli import flags
 from bayes.cli.command import Topic, command
 from bayes.cli.conjugate import Family, InquiryFlags, answer
-from bayes.cli.data import ConjugateSource, together
-from bayes.cli.observe import Size, Value
+from bayes.cli.data import ConjugateSource, Size, together
+from bayes.cli.flags import Value, Values
 from bayes.cli.priors import PriorFlags, Priors, prior_flag
 from bayes.inputs.numbers import NON_NEGATIVE, POSITIVE, PRIOR_SHAPE, Domain
 
@@ -38,7 +37,7 @@ def uniform(
     prior: ParetoPriorFlags,
     asked: InquiryFlags,
     source: ConjugateSource,
-    data: Annotated[list[Fraction] | None, flags.numbers(NON_NEGATIVE, "The values.")] = None,
+    data: Annotated[Values, flags.numbers(NON_NEGATIVE, "The values.")] = None,
     largest: Annotated[Value, flags.number(NON_NEGATIVE, "The largest of them, with --n.")] = None,
     n: Size = None,
 ) -> "Answer":
