@@ -376,3 +376,30 @@ def test_dates_as_a_spreadsheet_shows_them(bayes, form, days, backwards):
     rows = [f"{each},{20 if step < 6 else 1}\n" for step, each in enumerate(dates)]
     text = "when,count\n" + "".join(rows[:: -1 if backwards else 1])
     assert bayes.json("changepoint --time-column when --changes 1", text)["changes"][0]["mode"] == dates[6]
+
+
+@pytest.mark.parametrize("size", [None, 64])
+@pytest.mark.parametrize(
+    ("delimiter", "small", "large"),
+    [
+        (",", "2.5", '"1,001,200.5"'),
+        (";", "2,5", "1.001.200,5"),
+        (";", "2,5", "1\xa0001\xa0200,5"),
+        (";", "2.5", "1'001'200.5"),
+        ("\t", "2,5", "1\u202f001\u202f200,5"),
+    ],
+)
+def test_thousands_that_can_mean_nothing_else_are_read(bayes, delimiter, small, large, size):
+    lines = [f"shop{delimiter}x", *(f"A{delimiter}{cell}" for cell in [small, large, large] * 20)]
+    with blocks_of(size):
+        data = bayes.json("normal --sd 1", "\n".join(lines))["data"]
+    assert data["mean"] == pytest.approx((2.5 + 2 * 1001200.5) / 3, rel=1e-14)
+
+
+@pytest.mark.parametrize("cells", [("1.200", "1.350,5"), ("1,200", "1,300", "1,350.5"), ("2.5", "3.5", "1.350,5")])
+def test_thousands_beside_a_doubtful_cell_are_refused(bayes, cells):
+    assert "separator" in bayes.refusal("normal --sd 1", "shop\tx\n" + "".join(f"A\t{cell}\n" for cell in cells))
+
+
+def test_one_unquoted_column_of_thousands_is_not_taken_for_row_names(bayes):
+    assert "one number with a comma" in bayes.refusal("normal --sd 1", "x\n1,200.5\n2,300.25\n")

@@ -13,7 +13,7 @@ from bayes.errors import InputError
 from bayes.inputs.labels import Labels, is_missing
 from bayes.inputs.layout import Layout
 from bayes.inputs.numbers import Domain, is_number, quote
-from bayes.inputs.rows import GROUPED, WITH_COMMA, Row, total_label
+from bayes.inputs.rows import GROUPED, WITH_COMMA, Row, total_label, ungrouped
 
 EXACT_ROWS = 1000  # a table of at most this many rows is read as fractions
 _GAPS = ("", "NA")  # the usual ones
@@ -73,7 +73,7 @@ def decimal_mark(layout: Layout, fields: list[Field]) -> str:
         if not isinstance(field.kind, Domain):
             continue
         for line, cells in layout.sample:
-            for cell in (cells[column].strip() for column in field.columns[:50] if column < len(cells)):
+            for cell in (ungrouped(cells[column].strip()) for column in field.columns[:50] if column < len(cells)):
                 if WITH_COMMA.fullmatch(cell):
                     commas.append((line, cell, field.kind.whole))
                 elif is_number(cell):
@@ -178,11 +178,11 @@ def _plain_floats(rows: list[Row], field: Field, domain: Domain, decimal: str) -
 def _number(text: str, domain: Domain, decimal: str) -> Any:
     if is_missing(text):
         return math.nan
-    text = text.strip()
+    typed, text = text.strip(), ungrouped(text.strip())
     if (WITH_COMMA.fullmatch(text) and decimal == ".") or (decimal == "," and "." in text and is_number(text)):
         used, other = ("point", "comma") if decimal == "." else ("comma", "point")
         raise InputError(
-            f"{quote(text)} has a {other}, and decimals here take a {used}. "
+            f"{quote(typed)} has a {other}, and decimals here take a {used}. "
             f"Take out thousands separators, or add --decimal {other} if all decimals are written so."
         )
     if domain.whole and decimal == "," and GROUPED.fullmatch(text):

@@ -7,8 +7,8 @@ from itertools import islice, pairwise
 
 from bayes.errors import InputError
 from bayes.inputs.labels import Labels, Outcomes, fold, is_missing
-from bayes.inputs.numbers import continues_numbers, is_number, parse, quote, split_numbers
-from bayes.inputs.rows import ALIGNED, NEARLY_NUMBER, UNDIVIDED, WIDELY_ALIGNED, WITH_COMMA, Row, is_numeric, split_rows
+from bayes.inputs.numbers import continues_numbers, is_number, quote, split_numbers
+from bayes.inputs.rows import ALIGNED, NEARLY_NUMBER, UNDIVIDED, WIDELY_ALIGNED, Row, is_numeric, split_rows
 
 SAMPLE_ROWS = 300
 MOST_COLUMNS = 1_000_000
@@ -259,12 +259,7 @@ def _refuse_decimal_commas(above: list[Row], body: list[Row]) -> None:
     joined = [",".join(row.cells) for row in body]
     one_name = any(len(row.cells) == 1 and below.line == row.line + 1 for row, below in pairwise([*above, *body[:1]]))
     in_table = len(above[-1].cells) == 1 or all(map(is_numeric, above[-1].cells))
-    if (
-        one_name
-        and in_table
-        and joined
-        and all(WITH_COMMA.fullmatch(text) or parse(text) is not None for text in joined)
-    ):
+    if one_name and in_table and joined and all(map(is_numeric, joined)):
         raise InputError(
             f"line {body[0].line}: {quote(joined[0])} could be one number with a comma in it, or two. Add --decimal , "
             "for decimal commas or --delimiter , for two columns; take out thousands separators."

@@ -20,6 +20,11 @@ NEARLY_NUMBER = re.compile(r"\s*[^\w\s]{0,2}\s?\d[\d.,' ]*[^\W\d]{0,3}\W?")  # $
 RULER = re.compile(r"[\s|+:]*[-=]{3}[-=\s|+:]*")  # under the header of a Markdown or psql table
 _SUMMARY = re.compile(r"(?:grand |sub-?)?(?:totals?|sum of)\b.*|all|overall|average|avg|mean", re.IGNORECASE)
 WITH_COMMA = re.compile(r"[+\-−]?\d*,\d+(?:[eE][+-]?\d+| ?%)?")
+# Thousands that cannot be taken for anything else: before a decimal mark, or set off by a sign with no other use.
+_THOUSANDS = re.compile(
+    r"(?P<whole>[+\-−]?[1-9]\d{0,2}(?P<gap>[,.'’\xa0\u202f])\d{3}(?:(?P=gap)\d{3})*)"
+    r"(?:(?!(?P=gap))(?P<mark>[.,])\d+)?"
+)
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -63,7 +68,15 @@ def _with_ends(lines: list[str]) -> Iterator[str]:
 
 def is_numeric(cell: str) -> bool:
     """Whether it is a number in any spelling, a decimal comma included."""
-    return is_number(cell) or bool(WITH_COMMA.fullmatch(cell.strip()))
+    return is_number(cell := ungrouped(cell.strip())) or bool(WITH_COMMA.fullmatch(cell))
+
+
+def ungrouped(cell: str) -> str:
+    """1,200.5 as 1200.5 and 1.200,5 as 1200,5. Any other cell, such as 1,200, is left as it is."""
+    found = _THOUSANDS.fullmatch(cell)
+    if not found or (found["gap"] in ",." and not found["mark"]):
+        return cell
+    return found["whole"].replace(found["gap"], "") + cell[found.end("whole") :]
 
 
 def total_label(cells: list[str], texts: Callable[[], set[str]]) -> str | None:

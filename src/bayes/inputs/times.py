@@ -14,6 +14,7 @@ from bayes.errors import InputError
 from bayes.inputs.cells import Field, decimal_mark
 from bayes.inputs.labels import Labels
 from bayes.inputs.numbers import REAL, parse, quote
+from bayes.inputs.rows import ungrouped
 from bayes.inputs.table import Table
 
 _DAY = 86_400
@@ -70,7 +71,7 @@ def read_times(table: Table, field: Field, column: Array, lines: Array) -> Times
 
     if table.is_numeric(field.columns[0]):
         mark = table.hints.decimal or decimal_mark(table.layout, [Field(field.column, REAL)])
-        values = real([_number(name.replace(mark, ".")) for name in names])
+        values = real([_number(ungrouped(name).replace(mark, ".")) for name in names])
         if not (finite := abs(values) <= 1e100).all():
             raise refusal(int(finite.argmin()), "a number")
         return Times("numbers", values[codes], codes, names)

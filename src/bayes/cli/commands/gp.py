@@ -51,7 +51,7 @@ class KernelFlags:
     noise: Annotated[Fraction | None, flags.number(NON_NEGATIVE, "The sd of y about the function.", "S")] = None
     mean: Annotated[Fraction | None, flags.number(REAL, "The function's prior mean; y's by default.", "M")] = None
 
-    section = "Kernel (values left out maximise the evidence)"
+    section = "Kernel (values left out are fitted)"
 
     def given(self, inputs: int) -> "Kernel":
         """With NaN for what is to be fitted."""
