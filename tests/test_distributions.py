@@ -6,6 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from reference import log_density
+from scipy import stats
 
 from bayes.distributions.arrays import real
 from bayes.distributions.beta import Beta
@@ -185,3 +186,12 @@ def test_an_array_of_parameters_equals_each_alone(stack):
 )
 def test_modes_at_the_edges(distribution, mode):
     np.testing.assert_equal(real(distribution.mode)[0], mode)
+
+
+def test_many_long_counts_have_the_intervals_that_scipy_lists():
+    alpha = np.arange(1.0, 451)
+    questions = Questions(level=F(9, 10))
+    summary = Summary(BetaBinomial(np.full(450, 10_000.0), alpha, 500 - alpha), questions)
+    for row in (0, 398, 399, 449):
+        cdf = stats.betabinom.pmf(np.arange(10_001), 10_000, alpha[row], 500 - alpha[row]).cumsum()
+        assert list(summary.eti[row]) == list(summary[[row]].eti[0]) == list(cdf.searchsorted([0.05, 0.95]))

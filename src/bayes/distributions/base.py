@@ -48,6 +48,11 @@ class Univariate(Distribution):
         """NaN where it is not unique."""
 
     @property
+    def at_once(self) -> int:
+        """How many records to summarise at a time, which bounds the memory of listing counts."""
+        return 2000
+
+    @property
     def defining(self) -> list[Array]:
         """Arrays that tell the records apart."""
         return list(self.columns)

@@ -10,7 +10,8 @@ from bayes.distributions.regions import TIED, Profile, as_pieces
 from bayes.distributions.search import find_root, first_whole
 from bayes.distributions.special import log_sum
 
-LISTED = 2000  # the most values that are simply listed and summed; for a few records, twelve times as many
+LISTED = 24_000  # the most values that are simply listed and summed
+_CELLS = 4 * 10**6  # and the most over all records
 LARGEST_MEAN = 1e15  # beyond this, floats no longer tell whole numbers apart
 
 
@@ -36,7 +37,12 @@ class Discrete(Univariate):
 
     @property
     def _most_listed(self) -> int:
-        return LISTED * (12 if len(self) <= 12 else 1)
+        return min(LISTED, _CELLS // min(len(self), super().at_once))
+
+    @property
+    def at_once(self) -> int:
+        top = self._top.max()
+        return min(super().at_once, int(_CELLS // (top + 1))) if top <= LISTED else super().at_once
 
     @property
     def _top(self) -> Array:

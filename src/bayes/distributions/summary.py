@@ -16,7 +16,6 @@ from bayes.distributions.special import log1mexp
 EventKind = Literal["above", "below", "between", "at_least", "at_most", "exactly"]
 SEARCHED = frozenset({"median", "mode", "eti", "hdi", "quantiles"})  # the answers that may take long
 _FEW = 100
-_CHUNK = 2000  # records summarised at a time, which bounds the memory of listing counts
 
 
 @dataclass(frozen=True)
@@ -84,12 +83,13 @@ class Summary:
     def _each(self, find: "Callable[[Summary], Array]", *shape: int) -> Array:
         """What `find` gives for the proper records, a few at a time. NaN pads the first axis of `shape`."""
         (first, places), proper = self.distinct, self.distribution.proper
-        if len(places) <= _FEW and proper.all():
+        step = self.distribution.at_once
+        if len(places) <= min(_FEW, step) and proper.all():
             return find(self)
         rows, parts = first[proper[first]], []
-        for start in range(0, len(rows), _CHUNK):
+        for start in range(0, len(rows), step):
             progress.report("Summarising", start / len(rows))
-            parts.append(find(self[rows[start : start + _CHUNK]]))
+            parts.append(find(self[rows[start : start + step]]))
         parts.append(np.full((1, *shape), np.nan))
         if shape:
             widest = max(part.shape[1] for part in parts)
@@ -156,4 +156,7 @@ class Summary:
 
     def __getitem__(self, rows: Array | slice | list[int]) -> "Summary":
         events = tuple(event[rows] for event in self.questions.events)
-        return Summary(self.distribution[rows], replace(self.questions, events=events))
+        part = Summary(self.distribution[rows], replace(self.questions, events=events))
+        if "_points" in vars(self):  # the costly answers, if they are already worked out
+            vars(part)["_points"] = self._points[rows]
+        return part

@@ -26,15 +26,19 @@ def _heading(shown: int, steps: int) -> Heading:
 def sequence_blocks(summary: Summary, n: Array, symbol: str, style: Style) -> Iterator[Block]:
     """`summary` has a record after each step, when there were n observations."""
     rows = _spaced(len(n), style)
+    plots = [_band(summary, n, symbol, style)] if style.pictures else []  # first: the table reuses its intervals
     yield _heading(len(rows), len(n))
     yield replace(record_table(summary[rows], [style.given(n[row]) for row in rows], "n", symbol, style, {}), omitted=0)
-    if style.pictures:
-        level = style.percent(summary.questions.level)
-        series = [Series(f"{level} interval" * (end == 0), n, summary.eti[:, end], "line", 1) for end in (0, 1)]
-        settled = summary.eti[len(n) // 20 :]  # the first few may be far wider than the rest
-        ends = settled[np.isfinite(settled)]
-        limits = (float(ends.min()), float(ends.max())) if ends.size else None
-        yield Plot("observations", symbol, [*series, Series("mean", n, summary.mean)], y_range=limits, whole_x=True)
+    yield from plots
+
+
+def _band(summary: Summary, n: Array, symbol: str, style: Style) -> Plot:
+    level = style.percent(summary.questions.level)
+    series = [Series(f"{level} interval" * (end == 0), n, summary.eti[:, end], "line", 1) for end in (0, 1)]
+    settled = summary.eti[len(n) // 20 :]  # the first few may be far wider than the rest
+    ends = settled[np.isfinite(settled)]
+    limits = (float(ends.min()), float(ends.max())) if ends.size else None
+    return Plot("observations", symbol, [*series, Series("mean", n, summary.mean)], y_range=limits, whole_x=True)
 
 
 def shares_blocks(shares: Array, n: Array, names: Sequence[str], what: str, style: Style) -> Iterator[Block]:
