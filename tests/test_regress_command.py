@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from test_regression import by_name, simulate, table
 
 GROUPS = "g,x,y\nb,1,3\na,2,2.5\nc,3,9\nb,4,6.5\na,5,4\nc,6,13\nb,8,9\na,7,6.1\nc,2,8.4\n"
@@ -177,3 +178,16 @@ def test_more_terms_than_rows(bayes):
 def test_categories_that_may_not_be_meant_are_pointed_out(bayes, levels, said):
     text = "y,kind\n" + "".join(f"{row * row % 7},{level}\n" for row, level in enumerate(levels.split() * 4))
     assert said in bayes.json("regress --y y", text)["warnings"][0]
+
+
+def test_the_dispersions_shelf_towards_poisson_is_reached_in_every_run(bayes, tmp_path):
+    y, shares = np.repeat(range(10), [6, 9, 10, 8, 6, 4, 3, 2, 1, 1]), []
+    for seed in range(8):
+        bayes.json(f"regress --y y --family negbin --seed {seed} --save-draws {tmp_path}/d.csv", table(y=y))
+        shares.append((np.loadtxt(tmp_path / "d.csv", delimiter=",", skiprows=1)[:, -1] > 100).mean())
+    eta, root = np.linspace(0.3, 1.8, 150)[:, None], np.arange(0.001, 2, 0.002)
+    logs = stats.nbinom.logpmf(y[:, None, None], root**-2, 1 / (1 + np.exp(eta) * root**2)).sum(axis=0)
+    weights = np.exp(logs - root + stats.norm.logpdf(eta, 0, 2.5)).sum(axis=0)
+    expected = weights[root < 0.1].sum() / weights.sum()
+    assert np.mean(shares) == pytest.approx(expected, rel=0.3)
+    assert min(shares) > expected / 4

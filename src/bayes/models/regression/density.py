@@ -33,6 +33,12 @@ class _Widening:
         return real(information**-0.5), real(data / information * excess / (1 + excess))
 
 
+def _has_shelf(problem: Problem, peak: Peak) -> bool:
+    """Whether the Poisson limit fits nearly as well. The posterior then has a long, low shelf, which a bell misses."""
+    fitted, limit = problem.log_likelihood(np.array([peak.w, peak.w]), real([[peak.spread], [-15]]))
+    return bool(fitted - limit < 15 + problem.width)  # the limit's own coefficients would fit it better
+
+
 def posterior_density(
     problem: Problem, precisions: Array, names: list[str], report: Callable[[Array], Array]
 ) -> Density:
@@ -80,4 +86,5 @@ def posterior_density(
         log_density,
         hessian=None if size > width else lambda u: -np.eye(size),  # asked for only at the mode
         report=lambda u: report(place(u)[0]),
+        bell_shaped=widening is None or not _has_shelf(problem, peak),
     )
