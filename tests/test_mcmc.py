@@ -172,3 +172,10 @@ def test_draws_are_not_saved_over_a_redirected_input(bayes):
 
 def test_a_bare_list_answers_to_any_name(bayes):
     assert bayes.json("mcmc --log-lik=-(t-m)^2 --init m=0 --draws 400", "1 2 3 4\n")["data"]["n"] == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_peak_off_the_climbers_paths_gets_its_half(bayes, tmp_path, seed):
+    target = "exp(-(x^2+y^2+z^2)/2)+exp(-((x-5)^2+(y-5)^2+(z-5)^2)/0.08)/0.008"
+    found, draws = sampled(bayes, tmp_path, f"--target '{target}' --init x=0 y=0 z=0 --seed {seed}")
+    assert fits(found, draws, lambda z: (stats.norm.cdf(z) + stats.norm.cdf(z, 5, 0.2)) / 2)

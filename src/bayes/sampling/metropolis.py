@@ -80,11 +80,11 @@ def random_walk(problem: Problem, plan: Plan, by_coordinate: bool = False, step:
         shaky_start = _shaky(problem, problem.start[None], log_density(start[None]))[0]
         starts = dispersed(wary_density, start, reaches, scouts, rng)
         walkers = Walkers(log_density, starts, rng)
-        proposal, warmup = tune(walkers, wary_density, plan.chains, by_coordinate, plan.warmup)
+        proposal, warmup = tune(walkers, wary_density, problem.cost, plan.chains, by_coordinate, plan.warmup)
         if not lost() and (compressed := Compressed.if_needed(plain, walkers, proposal, wary_density)):
             change = compressed  # and that was a pilot run
             walkers = Walkers(log_density, compressed.compress(starts), rng)
-            proposal, warmup = tune(walkers, wary_density, plan.chains, by_coordinate, plan.warmup)
+            proposal, warmup = tune(walkers, wary_density, problem.cost, plan.chains, by_coordinate, plan.warmup)
     else:
         warmup = plan.warmup_or(_FIXED_WARMUP)
         reach = np.minimum(reach, step * max(warmup / 20 / size, 2))  # no further than warm-up can bring them back

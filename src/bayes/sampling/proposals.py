@@ -6,10 +6,10 @@ import numpy as np
 
 from bayes import progress
 from bayes.distributions.arrays import Array, real
+from bayes.sampling.scouting import SWEEPS, climb, plausible, recruit, spread_out
 from bayes.sampling.tuning import StepTuner, matrix_power
 from bayes.sampling.walkers import LogDensity, Walkers
 
-_SCOUTING = 80  # sweeps
 _MOST_WINDOWS = 25
 _THINNEST = 1e10  # a ridge's length over its width
 _BATCH = 5  # steps between two changes of the step size
@@ -44,7 +44,7 @@ class Proposal:
 
 
 def tune(
-    walkers: Walkers, wary: LogDensity, chains: int, by_coordinate: bool, warmup: int | None
+    walkers: Walkers, wary: LogDensity, cost: int, chains: int, by_coordinate: bool, warmup: int | None
 ) -> tuple[Proposal, int]:
     """Warm up, and keep `chains` of the walkers, as far apart as can be. Returns the proposal and the steps taken.
 
@@ -52,9 +52,12 @@ def tune(
     is fitted, window by window, until it settles; or for exactly `warmup` steps in all, if that is given.
     """
     size = walkers.points.shape[1]
-    taken = _SCOUTING if warmup is None else min(_SCOUTING, warmup // 2)
+    taken = SWEEPS if warmup is None else min(SWEEPS, warmup // 2)
     scouts = Walkers(wary, walkers.points, walkers.rng)
-    root = np.diag(_scout(scouts, taken) / size**0.5)
+    steps = climb(scouts, taken, np.maximum(abs(scouts.points - scouts.points[0]) / 20, 1))
+    if taken == SWEEPS:
+        recruit(scouts, walkers.log_density, steps, cost)
+    root = np.diag(steps / size**0.5)
     walkers.points, walkers.logs, path = scouts.points, scouts.logs, scouts.points[None]
     window, calm = 10 * (8 + size), 0
     while (taken < warmup) if warmup is not None else (calm < 2 and taken < _MOST_WINDOWS * window):
@@ -69,22 +72,11 @@ def tune(
     within = np.linalg.solve(root.T, (walkers.points - walkers.points.mean(axis=0)).T) * (2.38 / size**0.5)
     landmarks = None
     if within.std(axis=1).max() > 2:  # the walkers are further apart than any of them wanders
-        landmarks = np.vstack([walkers.points, *path[-20::4, _plausible(walkers)]])
-    walkers.keep(_spread_out(within.T, chains))
+        landmarks = np.vstack([walkers.points, *path[-20::4, plausible(walkers)]])
+    walkers.keep(spread_out(within.T, chains))
     if by_coordinate:  # each coordinate's sd given the others
         root = np.diag(size**0.5 / np.linalg.norm(np.linalg.inv(root), axis=1))
     return Proposal(root, by_coordinate, landmarks), taken
-
-
-def _scout(walkers: Walkers, sweeps: int) -> Array:
-    """Returns a step for each coordinate."""
-    count, size = walkers.points.shape
-    tuner = StepTuner(np.maximum(abs(walkers.points - walkers.points[0]) / 20, 1), 0.44, 2)
-    for sweep in range(sweeps):
-        progress.report("Warming up", sweep / sweeps)
-        increments = np.eye(size)[:, None] * (tuner.step * walkers.rng.standard_normal((count, size)))
-        tuner.update(walkers.walk(increments)[1].T)
-    return real(np.median(tuner.step[_plausible(walkers)], axis=0))
 
 
 def _window(walkers: Walkers, root: Array, length: int) -> tuple[Array, float]:
@@ -121,21 +113,7 @@ def _refitted(root: Array, path: Array) -> tuple[Array, float]:
     return refitted / max(1, abs(refitted).max() / 1e100), float(np.sqrt(scales[-1] / scales[0]))
 
 
-def _plausible(walkers: Walkers) -> Array:
-    return np.asarray(walkers.logs >= walkers.logs.max() - 15 - 2 * walkers.points.shape[1])
-
-
 def _drop_stragglers(walkers: Walkers) -> None:
     """A walker on a peak too low to hold any mass joins one of the others."""
-    kept = _plausible(walkers)
+    kept = plausible(walkers)
     walkers.keep(np.where(kept, np.arange(len(kept)), walkers.rng.choice(np.flatnonzero(kept), len(kept))))
-
-
-def _spread_out(points: Array, count: int) -> Array:
-    """The indices of some points, each the furthest from those before it."""
-    chosen, distance = [0], np.full(len(points), np.inf)
-    while len(chosen) < count:
-        distance = np.minimum(distance, np.linalg.norm(points - points[chosen[-1]], axis=1))
-        distance[chosen[-1]] = -1
-        chosen.append(int(distance.argmax()))
-    return np.array(chosen)
