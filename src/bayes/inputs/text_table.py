@@ -76,6 +76,8 @@ class TextTable(Table):
 
         from bayes.inputs.blocks import BlockParser
 
+        # Once it has freed so large an array, glibc reuses each block's memory and does not ask for fresh pages.
+        np.empty(31 << 20, np.uint8)
         parser = BlockParser(layout, fields, decimal)
         blocks = chain(["\n".join([*self._head[line - 1 :], ""]).encode()], self._blocks)
         with ThreadPoolExecutor(_THREADS) as pool:
