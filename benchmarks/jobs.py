@@ -71,7 +71,7 @@ JOBS = [
     Job("beta TABLE --column won --predict 1e9 --at-least 5e8", "log", MILLION),
     Job("beta TABLE --column won --by shop", "shops", 10_000, "groups"),
     Job("poisson TABLE --column count --by shop --predict 10 --above 400", "shops", 10_000, "groups"),
-    Job("normal TABLE --column count --by shop --predict 1", "shops", 10_000, "groups"),
+    Job("normal TABLE --column count --by shop --prior 40 1 1 40 --predict 1", "shops", 10_000, "groups"),
     Job("ab TABLE --column won --by kind", "log", MILLION),
     Job("bandit TABLE --column won --by kind --discount 0.999 --seed 1", "log", MILLION),
     Job("rule TABLE", "hypotheses", 10_000),
