@@ -1,6 +1,6 @@
 """Pictures with a line for each name: bars and intervals."""
 
-import os
+from itertools import takewhile
 
 import numpy as np
 
@@ -67,9 +67,15 @@ def _told_apart(names: list[str], width: int) -> list[str]:
     short = [_shortened(name, width) for name in names]
     if len(set(short)) == len(set(names)):
         return short
-    start = os.path.commonprefix(names).rfind(" ") + 1  # noqa: RUF071 (no paths)
-    end = os.path.commonprefix([name[start:][::-1] for name in names]).rfind(" ") + 1  # noqa: RUF071 (no paths)
+    start = _shared_words(names)
+    end = _shared_words([name[start:][::-1] for name in names])
     return [_shortened("~" * bool(start) + name[start : len(name) - end] + "~" * bool(end), width) for name in names]
+
+
+def _shared_words(names: list[str]) -> int:
+    """The length of the whole words that all begin with."""
+    same = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in same).rfind(" ") + 1
 
 
 def _shortened(name: str, width: int) -> str:
