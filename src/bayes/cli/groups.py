@@ -115,7 +115,7 @@ class Columns:
 
     @property
     def named(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("file", "by") and value is not None}
+        return {name: value for name, value in vars(self).items() if name.endswith("column") and value is not None}
 
     def read(self, path: str, dialect: Dialect) -> Given:
         import numpy as np
@@ -134,7 +134,7 @@ class Columns:
             {"column": self.column, "exposure_column": self.exposure_column},
             {"estimate_column": self.estimate_column, "se_column": self.se_column},
         )
-        named = {flag: name for flag, name in self.named.items() if flag != "success_label"}
+        named = self.named
         may_be_outcomes = bool(self.by) and list(named) == ["column"]
         if not may_be_outcomes:
             flags.refuse("is for outcomes in --column, with --by. Leave it out.", success_label=self.success_label)

@@ -24,15 +24,12 @@ _IMPOSSIBLE = "so this move cannot have been proposed. Forward is from the curre
 _UNDEFINED = "so the ratio is 0/0. Start the chain where the density is above 0."
 
 
-Point = Values
-
-
 @dataclass(frozen=True)
 class MoveFlags:
     current: Annotated[str | None, flags.text("The target's density at the current point.", "F")] = None
     proposed: Annotated[str | None, flags.text("And at the proposed point.", "F")] = None
-    current_x: Annotated[Point, flags.numbers(REAL, "The current point, for a target typed as an expression.")] = None
-    proposed_x: Annotated[Point, flags.numbers(REAL, "And the proposed point.")] = None
+    current_x: Annotated[Values, flags.numbers(REAL, "The current point, for a target typed as an expression.")] = None
+    proposed_x: Annotated[Values, flags.numbers(REAL, "And the proposed point.")] = None
     q_forward: Annotated[str | None, flags.text("The proposal's density, current to proposed.", "Q")] = None
     q_reverse: Annotated[str | None, flags.text("And proposed to current.", "Q")] = None
     log: Annotated[bool, flags.switch("All four are logs.")] = False

@@ -75,13 +75,7 @@ def read_times(table: Table, field: Field, column: Array, lines: Array) -> Times
         if not (finite := abs(values) <= 1e100).all():
             raise refusal(int(finite.argmin()), "a number")
         return Times("numbers", values[codes], codes, names)
-    readings = [_all(reader, names) for reader in _readers(names[0])]
-    months = _all(_by_format(_MONTHS), names)
-    if not readings and len(months) == len(names) and np.median(abs(np.diff(months or [0, 0]))) < 360:
-        steps = np.diff(
-            real(months)[codes]
-        )  # Aug-24, Aug-25… may as well be days, which then are neither near nor in order
-        readings = [months] * bool((steps >= 0).all() or (steps <= 0).all())
+    readings = [_all(reader, names) for reader in _readers(names[0])] or _as_months(names, codes)
     if not readings:
         return Times("labels", real(codes + 1), codes, names)
     whole = [real(days)[codes] for days in readings if len(days) == len(names)]
@@ -132,3 +126,12 @@ def _readers(example: str) -> list[Callable[[str], datetime]]:
 
 def _by_format(pattern: str) -> Callable[[str], datetime]:
     return lambda text: datetime.strptime(re.sub(r"[-/.,\s年月日]+", " ", _WEEKDAY.sub("", text)).strip(), pattern)
+
+
+def _as_months(names: list[str], codes: Array) -> list[list[float]]:
+    """One reading, or none: Aug-24, Aug-25… may as well be days, which then are neither near nor in order."""
+    months = _all(_by_format(_MONTHS), names)
+    if len(months) < len(names) or not np.median(abs(np.diff(months))) < 360:
+        return []
+    steps = np.diff(real(months)[codes])
+    return [months] * bool((steps >= 0).all() or (steps <= 0).all())

@@ -15,6 +15,7 @@ from bayes.distributions.search import find_root
 from bayes.distributions.special import log_sum
 from bayes.sampling.bells import Bells, Offers
 from bayes.sampling.draws import Draws
+from bayes.sampling.resampling import resampled
 from bayes.sampling.running import Plan, until_converged
 
 _POINTS = 1000
@@ -96,8 +97,7 @@ def _next_power(likelihood: Array, power: float) -> float:
 
 def _renewed(model: Model, state: Array, log_weights: Array, power: float, generator: np.random.Generator) -> Array:
     """Resampled, and moved until most of the copies have parted."""
-    below = np.exp(log_weights - log_weights.max()).cumsum()
-    state = state[np.searchsorted(below, (np.arange(_POINTS) + generator.random()) / _POINTS * below[-1])]
+    state = state[resampled(np.exp(log_weights - log_weights.max()), _POINTS, generator.random())]
     bells, renewed = Bells(state[:, :-2], generator), np.zeros(_POINTS, dtype=bool)
     for _ in range(_MOST_SWEEPS):
         renewed |= _sweep(model, state, bells, power, generator)

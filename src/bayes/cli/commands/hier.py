@@ -55,7 +55,8 @@ def hier(
         raise InputError(
             f"--level: {float(level):.15g} reaches further into the tails than the grid. Give up to 0.9999."
         )
-    path = dialect.path(columns.file, flags.present(**vars(lists)), by=columns.by, **columns.named)
+    table_flags = {"by": columns.by, **columns.named, "success_label": columns.success_label}
+    path = dialect.path(columns.file, flags.present(**vars(lists)), **table_flags)
     given = lists.read() if path is None else columns.read(path, dialect)
     family: Family
     if given.kind == "estimates":

@@ -11,6 +11,7 @@ from bayes.models.calibration.answers import Answers
 from bayes.models.calibration.coordinates import Coordinates, Logarithmic, WithPriors
 from bayes.models.calibration.marginal import Chances
 from bayes.models.calibration.peak import Point, find_peak
+from bayes.sampling.resampling import resampled
 from bayes.sampling.tuning import matrix_power
 
 _CELLS = 100_000  # worked at once
@@ -79,9 +80,9 @@ def _vectors(peak: Point, true: Coordinates, shapes: _Shapes, rng: np.random.Gen
         covariance = np.einsum("dj,djp,djq->jpq", weights, offsets, offsets) + 0.05 * known
     else:
         return None
-    found, steps = np.tile(peak.at, (count, 1)), (np.arange(count) + 0.5) / count
+    found = np.tile(peak.at, (count, 1))
     for item, places in enumerate(own):
-        found[:, places] = points[rng.permutation(weights[:, item].cumsum().searchsorted(steps)), item]
+        found[:, places] = points[rng.permutation(resampled(weights[:, item], count)), item]
     # The covariance of the items' conditional means. The whole less `held` has its diagonal, but is not positive.
     held = np.zeros_like(peak.covariance)
     held[own[:, :, None], own[:, None, :]] = known

@@ -7,6 +7,7 @@ import numpy as np
 from bayes import progress
 from bayes.distributions.arrays import Array
 from bayes.sampling.bells import Bells
+from bayes.sampling.resampling import resampled
 
 _DRAWN, _FITTED = 3000, 1500  # points in a round
 _POOLED = 3  # the latest rounds, whose points are weighed together
@@ -28,19 +29,17 @@ def fit_proposal(
         points = bells.draw(_DRAWN, rng)
         prior, likelihood = score(points)
         rounds.append(np.column_stack([points, prior - bells.log_density(points), likelihood]))
-        points, _ = _resampled(np.stack(rounds[-_POOLED:]), power, _FITTED)
+        points, _ = _pooled(np.stack(rounds[-_POOLED:]), power, _FITTED)
         bells = Bells(np.vstack([points, *kept]), rng)
         if _WARM < power < 1:
             kept.append(points[:: _FITTED // _WARM_POINTS])
-    points, share = _resampled(np.stack(rounds[-2 * _POOLED :]), 1, 3 * _FITTED)
+    points, share = _pooled(np.stack(rounds[-2 * _POOLED :]), 1, 3 * _FITTED)
     return Bells(np.vstack([points, *kept]), rng, refinements=5), share
 
 
-def _resampled(rounds: Array, power: float, count: int) -> tuple[Array, float]:
+def _pooled(rounds: Array, power: float, count: int) -> tuple[Array, float]:
     """And the effective share. Each round is a row for a point: its coordinates, log prior/proposal and likelihood."""
     logs = np.fmax(rounds[..., -2] + power * rounds[..., -1], -1e300)
     weights = np.exp((logs - np.partition(logs, -_CUT)[:, -_CUT, None]).clip(None, 0))
     weights *= (weights.sum(axis=1) / (weights * weights).sum(axis=1))[:, None]  # to sum to their effective number
-    below = weights.cumsum()
-    chosen = below.searchsorted((np.arange(count) + 0.5) / count * below[-1])
-    return rounds.reshape(weights.size, -1)[chosen, :-2], float(weights.mean())
+    return rounds.reshape(weights.size, -1)[resampled(weights, count), :-2], float(weights.mean())
