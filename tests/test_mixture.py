@@ -105,8 +105,24 @@ def test_gibbs_is_right_for_narrow_components_far_apart(bayes, tmp_path):
     assert result["waic"]["waic"] == pytest.approx(bayes.json(f"waic {path}")["waic"])
 
 
+def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_prior():
+    x, rng, count = drawn(20, [0.5, 0.5], [0, 2], [1, 1]), np.random.default_rng(0), 200_000
+    peak = Components(np.array([0.5, 0.5]), np.array([0.0, 2.0]), np.array([0.2, 1.0]))
+    sampled = sample_mixture(x, peak, np.inf, Plan(40, 24_000, 50))
+    weights = rng.dirichlet([1, 1], count)
+    means = np.sort(rng.normal(x.mean(), np.ptp(x), (count, 2)))
+    sds = np.sqrt(np.exp(rng.uniform(*np.log(sampled.prior.scales), (count, 1))) / rng.gamma(2, size=(count, 2)))
+    each = (weights / sds * np.exp(-(((x[:, None, None] - means) / sds) ** 2) / 2)).sum(axis=2).prod(axis=0)
+    prior, flat = np.hstack([weights, means, np.log(sds)]), sampled.draws.flat
+    found = np.hstack([flat[:, :4], np.log(flat[:, 4:])])
+    expected = np.average(prior, axis=0, weights=each)
+    spread = np.sqrt(np.average((prior - expected) ** 2, axis=0, weights=each))
+    assert (found.mean(axis=0) - expected) / spread == pytest.approx(0, abs=0.08)
+    assert found[:, 0].std() == pytest.approx(spread[0], rel=0.025)
+
+
 @pytest.mark.parametrize(("k", "df", "mapped"), [(2, np.inf, 6), (3, None, 6), (3, np.inf, 0)])
-def test_gibbs_on_overlapping_components_agrees_with_weighted_draws_from_the_prior(monkeypatch, k, df, mapped):
+def test_jumps_are_exact_whatever_their_bins(monkeypatch, k, df, mapped):
     """The bins are made a poor likeness of the data, which the jumps must correct for."""
     monkeypatch.setattr(jumps, "_MOST_MAPPED", mapped)
     monkeypatch.setattr(Points, "binned", lambda points, _: Points(points.x[1::2], points.counts[1::2]))
@@ -165,9 +181,9 @@ def test_a_far_value_that_bars_no_fit_is_kept_and_named(bayes):
 
 @pytest.mark.parametrize("df", [np.inf, None])
 def test_ninety_percent_intervals_cover_the_truth(df):
-    truth, hits = np.array([0.4, 0, 7, 1, 1.5]), []
+    truth, hits = np.array([0.4, 0, 5, 1, 1.5]), []
     for seed in range(20):
-        x = drawn(200, [0.4, 0.6], [0, 7], [1, 1.5], seed, df or 8)
+        x = drawn(200, [0.4, 0.6], [0, 5], [1, 1.5], seed, df or 8)
         peak = choose(Points.of(x), 2, None, df, 0).fit.components
         flat = sample_mixture(x, peak, df, Plan(1, 200, 20, seed)).draws.flat[:, [0, 2, 3, 4, 5]]
         low, high = np.quantile(flat, [0.05, 0.95], axis=0)
